@@ -263,7 +263,7 @@ impl ActionQueue {
             self.start_action(senses);
         }
         let was_walking = self.follower.has_route();
-        let input = self.follower.step(senses, navigator, &mut self.random);
+        let input = self.follower.step(senses, self.held.modes(senses), navigator, &mut self.random);
         let Some(action) = self.queue.front() else { return input };
         match self.stage {
             Stage::Walking if self.follower.has_arrived() => {

@@ -101,17 +101,19 @@ impl HeldInput {
         self.jump_until.is_some()
     }
 
+    /// The held modes, among those of the body that is steered.
+    pub(crate) fn modes(&self, senses: &dyn Senses) -> Modes {
+        let index = |name: &String| senses.steered_body()?.of.dynamic.as_ref()?.mode_index(name);
+        self.modes.iter().filter_map(index).fold(Modes::default(), |modes, index| modes.with(index, true))
+    }
+
     /// An input with the held modes and the aim. What faces its aim, and has none, faces the way that it walks.
     pub(crate) fn laid_over(&self, senses: &dyn Senses, mut input: Input) -> Input {
-        let Some(dynamic) = senses.steered_body().and_then(|body| body.of.dynamic.as_ref()) else {
-            return input;
-        };
-        let indexes = self.modes.iter().filter_map(|name| dynamic.mode_index(name));
-        input.modes = indexes.fold(input.modes, |modes: Modes, index| modes.with(index, true));
+        input.modes = Modes(input.modes.0 | self.modes(senses).0);
         if input.aim.is_some() || self.aim.is_none() && input.throttle == 0 {
             return input;
         }
-        let Some(mover) = Mover::of(senses).filter(|mover| mover.faces_aim) else { return input };
+        let Some(mover) = Mover::of(senses, input.modes).filter(|mover| mover.faces_aim) else { return input };
         match self.aim_direction(senses).filter(|direction| direction.xz().norm() > 1e-3) {
             Some(aim)
                 if input.throttle > 0 || turn_between(mover.yaw, yaw_toward(aim)).abs() > FACING_RADIANS =>

@@ -59,7 +59,7 @@ pub(super) fn bake(
     field.erode_walkable_area(size.margin_cells());
     for pool in bodies.iter().filter(|body| body.role == Role::Pool) {
         let heights = (pool.bounds.min.y - size.wading_m(), pool.bounds.max.y - size.wading_m());
-        field.mark_convex_poly_area(&volume(pool, 0.0, heights, space.min, WATER));
+        field.mark_convex_poly_area(&volume(pool, size.radius_m(), heights, space.min, WATER));
     }
     // This is where a walker's centre cannot be without touching the body.
     for body in bodies.iter().filter(|body| body.role == Role::Movable) {

@@ -70,9 +70,10 @@ impl<'a> BakeBody<'a> {
         }
     }
 
-    /// Whether that box is over or under a point.
-    pub(super) fn covers(&self, x: f64, z: f64) -> bool {
-        let (Bounds { min, max }, pose) = self.oriented_bounds();
+    /// Whether that box, grown by `margin_m`, is over or under a point.
+    pub(super) fn covers(&self, x: f64, z: f64, margin_m: f64) -> bool {
+        let (bounds, pose) = self.oriented_bounds();
+        let Bounds { min, max } = bounds.grown(margin_m);
         let local = pose.rotation.inverse() * Vector::new(x - pose.position.x, 0.0, z - pose.position.z);
         (min.x..=max.x).contains(&local.x) && (min.z..=max.z).contains(&local.z)
     }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use dee_model::body::Modes;
 use dee_model::input::Input;
 use dee_model::time::Time;
 use rand_pcg::Pcg32;
@@ -58,11 +59,12 @@ impl PathFollower {
     pub(crate) fn step(
         &mut self,
         senses: &dyn Senses,
+        held: Modes,
         navigator: &mut Navigator,
         random: &mut Pcg32,
     ) -> Input {
         let (Some(walk), now) = (&mut self.walk, navigator.now()) else { return Input::default() };
-        let Some(mover) = Mover::of(senses) else { return Input::default() };
+        let Some(mover) = Mover::of(senses, held) else { return Input::default() };
         match walk.step(&mut NavQuery::new(navigator, senses, mover), random) {
             StepOutcome::Go(input) => return input,
             StepOutcome::Arrived => self.arrived = true,

@@ -66,13 +66,15 @@ impl Ground {
     pub(super) fn new(size: WalkerSize, space: &Bounds, floor: Floor<'_>, bodies: &[BakeBody<'_>]) -> Self {
         let ([xs, zs], sea) = (sample_range(space), floor.land.and_then(Land::sea_level));
         let pools = Vec::from_iter(bodies.iter().filter(|body| body.role == Role::Pool));
+        // A pool may end between two samples, and a walker keeps clear of its edge.
+        let margin_m = if size.floats() { 0.0 } else { size.radius_m() };
         let sample = |x: i32, z: i32| {
             let floor = match floor.land {
                 Some(land) => f64::from(land.sample(x, z)) / HEIGHT_STEPS_PER_M,
                 None if floor.is_flat => 0.0,
                 None => f64::NEG_INFINITY,
             };
-            let over = pools.iter().filter(|pool| pool.covers(x.into(), z.into()));
+            let over = pools.iter().filter(|pool| pool.covers(x.into(), z.into(), margin_m));
             // A tank on a tower does not flood the ground under it.
             let reaching = over.filter(|pool| size.floats() || pool.bounds.min.y < floor + size.wading_m());
             let level = reaching.map(|pool| pool.bounds.max.y).chain(sea).reduce(f64::max);

@@ -1,6 +1,6 @@
 //! The body that a brain's inputs move: its own, or the mount or vehicle that it steers.
 
-use dee_model::body::{Facing, Medium};
+use dee_model::body::{Facing, Medium, Modes};
 use dee_model::catalog::{BodyKind, Dynamic};
 use dee_model::input::{Control, MovementState};
 use dee_model::space::{Bounds, Pose, Vector};
@@ -20,7 +20,7 @@ const DRAFT_SHARES: (f64, f64) = (0.35, 0.65);
 /// The water that a path leaves under a keel, and the least that it lets wheels ford.
 const SHALLOW_M: f64 = 0.2;
 /// The steepest slope that a path for wheels takes.
-const WHEELS_SLOPE_DEGREES: f64 = 28.0;
+const WHEELS_SLOPE_DEGREES: f64 = 35.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Gait {
@@ -48,10 +48,13 @@ pub(crate) struct Mover {
 
 impl Mover {
     /// `None` until what it steers is in view. A passenger's is its own body, which goes nowhere.
-    pub(crate) fn of(senses: &dyn Senses) -> Option<Self> {
+    ///
+    /// It is taken to be in the modes that are `held` already, so that a walk that starts with one is planned for it.
+    pub(crate) fn of(senses: &dyn Senses, held: Modes) -> Option<Self> {
         let (body, movement) = (senses.steered_body()?, senses.movement());
         let own = body.of.dynamic.as_ref()?.with(body.overrides);
-        let modes = movement.stance.modes;
+        let allowed = own.modes.iter().enumerate().filter(|(index, mode)| mode.allowed && held.has(*index));
+        let modes = allowed.fold(movement.stance.modes, |modes, (index, _)| modes.with(index, true));
         let dynamic = modes.among(&own.modes).fold(own.clone(), |so_far, mode| so_far.with(&mode.settings));
         let (bounds, locomotion) = (own.shape_in(modes).bounds(&Pose::default()), dynamic.locomotion);
         let extent = bounds.max - bounds.min;

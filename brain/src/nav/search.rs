@@ -21,6 +21,9 @@ const DETOUR_M: f64 = 24.0;
 const MAX_ENCLOSURE_M: f64 = 20.0;
 /// On terrain a stage must end this much nearer to the goal, or a walker would pace a coast or a cliff for ever.
 const MIN_STAGE_GAIN_M: f64 = 10.0;
+/// On terrain, a metre of walking is worth it only to end this much nearer to a goal that cannot be reached. Otherwise
+/// a walker would go round a whole crag or island to gain a hand's breadth.
+const WALK_SHARE: f64 = 0.1;
 /// The most nodes that one search expands, among walls and on terrain, where many goals have no way to them.
 const MAX_STEPS: (usize, usize) = (30_000, 10_000);
 const STEP_WORK: f64 = 2.0;
@@ -322,7 +325,9 @@ impl Search<'_, '_> {
         let tile = self.query.tile(from.polygon_ref.0)?;
         let polygon = &tile.polygons[usize::from(from.polygon_ref.1)];
         let point = polygon.nearest(self.anchor);
-        if (point - self.anchor).norm() < (self.nearest.point - self.anchor).norm() - INSET_M {
+        let walk_share = if self.is_on_land() { WALK_SHARE } else { 0.0 };
+        let miss_m = |at: Vector| (at - self.anchor).norm() + walk_share * apart_m(self.start.point, at);
+        if miss_m(point) < miss_m(self.nearest.point) - INSET_M {
             self.nearest = NavPoint { point, ..from };
         }
         for &(spot, extra_m) in self.endpoints.iter().filter(|(spot, _)| spot.polygon_ref == from.polygon_ref)

@@ -300,8 +300,8 @@ fn a_dormant_creature_lets_its_zones_unload_and_starts_afresh_when_someone_comes
     cluster.advance(135.0);
     assert_eq!(far_zones(&mut cluster), 0);
 
-    let ada = cluster.join("ada").unwrap();
-    cluster.eval(&format!("dee.get({}).body:move_to({{ 2000, 1, 5 }})", ada.0)).unwrap();
+    cluster.join("ada").unwrap();
+    cluster.eval("dee.player('ada').body:move_to({ 2000, 1, 5 })").unwrap();
     cluster.advance(3.0);
     assert_eq!(notes(&mut cluster, "c"), ["woke", "woke"]);
     let woken_at = position(&mut cluster, "c");

@@ -82,9 +82,6 @@ impl LandFeed {
         if before.is_none_or(|before| before.world != world) {
             (self.sent, self.left, self.is_look_due) = (BTreeSet::new(), Vec::new(), !self.is_creature);
             self.waiting.clear();
-        } else if before.is_some_and(|before| before.has_terrain != has_terrain) {
-            // A client need not have kept edits for which it had no terrain.
-            self.waiting.extend(self.sent.iter().flat_map(|area| mirror.land().edited_patches(*area)));
         }
         let areas = match range_m.map(|range_m| range_m + RECENTRE_AFTER_M) {
             Some(range_m) => {
