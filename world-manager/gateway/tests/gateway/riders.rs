@@ -28,7 +28,7 @@ fn with_player() -> Harness {
     harness
 }
 
-/// Who is shown (true) and hidden (false) in the next half second.
+/// Who is shown (true) and hidden (false) in the next half second, in order of id.
 fn view_changes(harness: &mut Harness) -> Vec<(u64, bool)> {
     harness.ticks(30);
     let change = |told| match told {
@@ -36,7 +36,9 @@ fn view_changes(harness: &mut Harness) -> Vec<(u64, bool)> {
         ToClient::Hide(entity) => Some((entity.0, false)),
         _ => None,
     };
-    harness.sent_to_clients().into_iter().filter_map(change).collect()
+    let mut changes = Vec::from_iter(harness.sent_to_clients().into_iter().filter_map(change));
+    changes.sort_unstable();
+    changes
 }
 
 #[test]
@@ -49,9 +51,7 @@ fn a_riders_carriers_are_in_view_for_as_long_as_it_is() {
     harness.offer(AppearedBody { mount: seat_on(3), ..harness.body(2, WALKER, [49.0, 0.0, 0.0]) });
     assert_eq!(view_changes(&mut harness), [(2, true), (3, true), (4, true)]);
     harness.put(2, WALKER, MAIN, [49.0, 0.0]);
-    let mut changes = view_changes(&mut harness);
-    changes.sort_unstable();
-    assert_eq!(changes, [(2, true), (3, false), (4, false)]);
+    assert_eq!(view_changes(&mut harness), [(2, true), (3, false), (4, false)]);
 }
 
 #[test]
