@@ -307,6 +307,10 @@ impl Cluster {
         &mut self.players
     }
 
+    pub(crate) fn next_packet(&self) -> Option<String> {
+        self.network.describe_next()
+    }
+
     pub(crate) fn packets_sent(&self) -> u64 {
         self.network.sent()
     }
@@ -471,7 +475,16 @@ impl Cluster {
         verb: &str,
         mut args: Vec<(String, Value)>,
     ) -> Result<Option<String>, SimError> {
-        self.catch_up();
+        // Waiting would lengthen the time that a held verb's key is down.
+        if self
+            .players
+            .connected(name)?
+            .held_verb
+            .take_if(|held| *held == (target, verb.to_owned()))
+            .is_none()
+        {
+            self.catch_up();
+        }
         let now = self.now;
         let Player { replica, pilot, .. } = self.players.connected(name)?;
         if let Some(pilot) = pilot {

@@ -152,7 +152,9 @@ fn perform(call: TestCall, cluster: &mut Cluster) -> Result<Value, SimError> {
         TestCall::Input(player, input) => change_input(cluster, &player, input).map(|()| Value::Nil)?,
         TestCall::HoldVerb(player, target, verb) => {
             cluster.catch_up();
-            cluster.players().connected(&player)?.replica.press(target, &verb);
+            let player = cluster.players().connected(&player)?;
+            player.replica.press(target, &verb);
+            player.held_verb = Some((target, verb));
             Value::Nil
         }
         TestCall::Corrections(player) => {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bytes::Bytes;
+use dee_cluster_protocol::codec::decode_message;
 use dee_gateway::ClientOutput;
 use dee_model::ids::{ConnectionId, NodeId};
 use dee_model::time::Time;
@@ -104,6 +105,14 @@ impl Network {
 
     pub(crate) fn next_arrival(&self) -> Option<Time> {
         self.in_flight.first_key_value().map(|((time, _), _)| *time)
+    }
+
+    /// The packet that arrives next, for a failure's message.
+    pub(crate) fn describe_next(&self) -> Option<String> {
+        Some(match self.in_flight.first_key_value()?.1 {
+            Packet::Link(LinkPacket { message: Some(bytes), .. }) => format!("{:?}", decode_message(bytes)),
+            other => format!("{other:?}"),
+        })
     }
 
     /// A random duration up to `most`.

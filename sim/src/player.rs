@@ -68,6 +68,8 @@ pub(crate) struct Player {
     pub(crate) pilot: Option<Autopilot>,
     /// Whether a test keeps it moving, with `p:move` or `p:steer`.
     pub(crate) is_pressing: bool,
+    /// The verb whose key a test has pressed, and has yet to let go.
+    pub(crate) held_verb: Option<(EntityId, String)>,
     pub(crate) conditions: Conditions,
     /// Whether it signed in with an operator's pass.
     pub(crate) has_pass: bool,
@@ -82,6 +84,7 @@ impl Player {
             replica,
             pilot: None,
             is_pressing: false,
+            held_verb: None,
             conditions,
             has_pass: false,
             inbox: Inbox::default(),

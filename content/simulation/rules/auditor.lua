@@ -33,6 +33,8 @@ function Auditor:stir()
   local crates = self.crates
   if #crates < CRATES then
     table.insert(crates, dee.spawn("crate", { at = spot(), velocity = spot() }))
+  elseif #crates == 0 then
+    return
   elseif dee.random() < 0.5 then
     crates[1].body:move_to(spot())
   else

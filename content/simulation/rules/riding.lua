@@ -65,7 +65,8 @@ local Stable = dee.class("Stable", {
   },
 })
 
-local CARRIERS = { "cart", "cart", "pony" }
+local KINDS = { "cart", "pony", "cart" }
+local CARRIERS = 3
 -- The first is on the corner of four zones and four patches, and the others are on borders.
 local PITS = { dee.vector(0, 0, 0), dee.vector(6, 0, 0), dee.vector(0, 0, -6) }
 local PIT_RADIUS = 4
@@ -78,8 +79,8 @@ local function somewhere()
 end
 
 function Stable:on_spawn()
-  for index, kind in ipairs(CARRIERS) do
-    self.carriers[index] = dee.spawn(kind, somewhere())
+  for index = 1, CARRIERS do
+    self.carriers[index] = dee.spawn(KINDS[index], somewhere())
   end
   self.lantern = dee.spawn("lantern", somewhere())
 end
@@ -92,7 +93,7 @@ end
 --- Asks for any seat, which may be taken or far away.
 ---@param rider dee.Entity
 function Stable:seat(rider)
-  rider.body:sit(self.carriers[dee.random(#CARRIERS)], dee.random() < 0.6 and "driver" or "back")
+  rider.body:sit(self.carriers[dee.random(CARRIERS)], dee.random() < 0.6 and "driver" or "back")
 end
 
 function Stable:dig()
@@ -107,17 +108,18 @@ end
 --- Ties the lantern to something or throws it, or else teleports or destroys a carrier with everyone aboard.
 ---@return dee.Entity? destroyed
 function Stable:stir()
-  local index, luck = dee.random(#CARRIERS), dee.random()
+  local index, luck = dee.random(CARRIERS), dee.random()
   local carrier = self.carriers[index]
   if luck < 0.45 then
-    local payers = dee.all("Payer")
-    self.lantern.body:attach(luck < 0.2 and carrier or payers[dee.random(#payers)], { offset = { 0, 1.2, 0 } })
+    local bearers = dee.players()
+    table.insert(bearers, carrier)
+    self.lantern.body:attach(bearers[dee.random(#bearers)], { offset = { 0, 1.2, 0 } })
   elseif luck < 0.6 then
     self.lantern.body:detach({ velocity = { 1, 2, 0 } })
   elseif luck < 0.8 then
     carrier.body:move_to(somewhere())
   else
-    self.carriers[index] = dee.spawn(CARRIERS[index], somewhere())
+    self.carriers[index] = dee.spawn(KINDS[index], somewhere())
     carrier:destroy()
     return carrier
   end

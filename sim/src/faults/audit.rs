@@ -20,6 +20,8 @@ const RECOVERY_S: f64 = 3.0;
 const LONGEST_TURN: Duration = Duration::from_millis(300);
 /// How long bodies have to come to rest, and clients to hear of it.
 const SETTLING_S: f64 = 20.0;
+/// Whatever is awake is saved once a second, so a longer silence means that nothing is.
+const SILENCE_S: f64 = 1.1;
 /// How long a node may keep the ghosts of one that it has lost.
 const ORPHAN_S: f64 = 10.0;
 /// How long a gateway goes on showing the bodies of a node that it has lost.
@@ -50,6 +52,13 @@ pub(super) fn audit(
     workload.stand_still(cluster);
     cluster.eval("dee.find('auditor'):halt()")?;
     let fell_silent = falls_silent(cluster);
+    let mut traffic = None;
+    if !fell_silent {
+        cluster.advance_until(SILENCE_S, |cluster| {
+            traffic = cluster.next_packet();
+            traffic.is_some()
+        });
+    }
 
     workload.check(cluster, run)?;
     let audited = cluster.eval("return dee.find('auditor'):audit()")?;
@@ -57,7 +66,10 @@ pub(super) fn audit(
         ["live", "gone", "inside", "stones"].map(|list| entities(&audited, list));
     ensure(fell_silent, || {
         let awake = live.iter().filter_map(|id| cluster.body(*id)).filter(|body| !body.asleep);
-        format!("the cluster never fell silent; awake are {:?}", Vec::from_iter(awake))
+        format!(
+            "the cluster never fell silent; awake are {:?}, and in flight is {traffic:?}",
+            Vec::from_iter(awake)
+        )
     })?;
     let bodies = live.iter().map(|id| only_body(cluster, *id)).collect::<Result<Vec<_>, _>>()?;
     cluster.advance_until(ORPHAN_S, |cluster| cluster.ghosts().iter().all(|id| !gone.contains(id)));
@@ -111,7 +123,7 @@ fn falls_silent(cluster: &mut Cluster) -> bool {
         if cluster.packets_sent() != last.1 {
             last = (cluster.now(), cluster.packets_sent());
         }
-        cluster.now().seconds_after(last.0) > 1.1
+        cluster.now().seconds_after(last.0) > SILENCE_S
     })
 }
 

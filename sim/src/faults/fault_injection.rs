@@ -11,7 +11,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_pcg::Pcg64;
 
-use super::game::{DYNAMIC_NODES, PLAYERS, game_version};
+use super::game::{DYNAMIC_NODES, Scenario};
 use super::report::SeedReport;
 use crate::{Cluster, SimError, reload_command};
 
@@ -22,6 +22,7 @@ const LEASE: Duration = Duration::from_secs(2);
 const LOAD_TIME: Duration = Duration::from_secs(3);
 
 pub(super) struct FaultInjector {
+    scenario: Scenario,
     began: Time,
     /// The processes that should be running.
     roles: Vec<(String, Role)>,
@@ -41,13 +42,23 @@ fn seconds(seconds: f64) -> Duration {
 }
 
 impl FaultInjector {
-    pub(super) fn new(cluster: &Cluster, random: &mut Pcg64) -> Self {
+    pub(super) fn new(cluster: &Cluster, scenario: Scenario, random: &mut Pcg64) -> Self {
         let mut roles: Vec<_> =
             cluster.servers().processes().map(|node| (node.peer.name.clone(), node.peer.role)).collect();
         roles.sort();
         let (began, spacing_s) = (cluster.now(), random.random_range(0.7..3.0));
         let (next_at, restarts) = (began + seconds(3.0), BTreeMap::new());
-        Self { began, roles, spacing_s, next_at, healed_at: began, restarts, lease_ends: None, versions: 0 }
+        Self {
+            scenario,
+            began,
+            roles,
+            spacing_s,
+            next_at,
+            healed_at: began,
+            restarts,
+            lease_ends: None,
+            versions: 0,
+        }
     }
 
     /// Whether everything has healed and been replaced.
@@ -122,7 +133,7 @@ impl FaultInjector {
                 format!("fail the disk for {length:.2} s")
             }
             10 => {
-                let player = format!("player{}", random.random_range(1..=PLAYERS));
+                let player = format!("player{}", random.random_range(1..=self.scenario.players));
                 cluster.drop_connection(&player);
                 format!("drop the connection of {player}")
             }
@@ -159,7 +170,7 @@ impl FaultInjector {
 
     fn reload(&mut self, cluster: &mut Cluster) -> String {
         self.versions += 1;
-        let folder = Folder::from_files(game_version(self.versions));
+        let folder = Folder::from_files(self.scenario.files(self.versions));
         cluster.send_command(reload_command(&folder));
         cluster.set_folder(folder);
         format!("reload edition {}", self.versions)

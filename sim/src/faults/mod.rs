@@ -15,7 +15,7 @@ use std::time::Duration;
 use dee_compiler::Folder;
 use dee_model::time::Time;
 use fault_injection::FaultInjector;
-use game::{DYNAMIC_NODES, GATEWAYS, game_version};
+use game::{DYNAMIC_NODES, GATEWAYS, Scenario};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 pub use report::SeedReport;
@@ -71,9 +71,10 @@ fn options(random: &mut Pcg64) -> Options {
 
 fn play(run: &mut SeedReport) -> Result<(), SimError> {
     let mut random = Pcg64::seed_from_u64(run.seed);
-    let mut cluster = Cluster::start(Folder::from_files(game_version(0)), options(&mut random))?;
-    let mut workload = Workload::join(&mut cluster)?;
-    let mut injector = FaultInjector::new(&cluster, &mut random);
+    let scenario = Scenario::draw(&mut random);
+    let mut cluster = Cluster::start(Folder::from_files(scenario.files(0)), options(&mut random))?;
+    let mut workload = Workload::join(&mut cluster, scenario.players)?;
+    let mut injector = FaultInjector::new(&cluster, scenario, &mut random);
     let faults_end: Time = cluster.now() + FAULT_PERIOD;
     while cluster.now() < faults_end {
         injector.inject_due(&mut cluster, &mut random, run);

@@ -12,7 +12,7 @@ use dee_model::value::Value;
 use rand::RngExt;
 use rand_pcg::Pcg64;
 
-use super::game::{DYNAMIC_NODES, PLAYERS};
+use super::game::DYNAMIC_NODES;
 use super::report::{SeedReport, ensure};
 use crate::{Cluster, SimError};
 
@@ -39,7 +39,7 @@ pub(super) struct Workload {
 }
 
 impl Workload {
-    pub(super) fn join(cluster: &mut Cluster) -> Result<Self, SimError> {
+    pub(super) fn join(cluster: &mut Cluster, players: usize) -> Result<Self, SimError> {
         let payer = |number| {
             let name = format!("player{number}");
             let (avatar, (unanswered, confirmed, refused)) = (cluster.join(&name)?, Default::default());
@@ -54,7 +54,7 @@ impl Workload {
                 node: None,
             })
         };
-        Ok(Self { payers: (1..=PLAYERS).map(payer).collect::<Result<_, SimError>>()? })
+        Ok(Self { payers: (1..=players).map(payer).collect::<Result<_, SimError>>()? })
     }
 
     pub(super) fn payers(&self) -> &[Payer] {

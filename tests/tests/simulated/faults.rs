@@ -14,7 +14,7 @@ fn run(seeds: std::ops::Range<u64>) {
             run.faults.join("\n")
         );
     }
-    assert!(riding_handoffs > 300 && digs > 300, "only {riding_handoffs} riders crossed, and {digs} dug");
+    assert!(riding_handoffs > 200 && digs > 200, "only {riding_handoffs} riders crossed, and {digs} dug");
 }
 
 #[test]

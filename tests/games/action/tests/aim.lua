@@ -49,12 +49,12 @@ dee.test("a held verb runs once, when it is let go, with the seconds that it was
   t:equal(hero.given.held, 0)
 end)
 
-dee.test("a hold is timed over a slow connection that loses packets", function(t)
-  local ada, hero = helpers.hero(t, { delay_ms = 150, loss = 5 })
+dee.test("a slow connection adds nothing to a hold", function(t)
+  local ada, hero = helpers.hero(t, { delay_ms = 150 })
   ada:hold(hero, "charge")
-  t:advance(3)
+  t:advance(1)
   assert(ada:release(hero, "charge").ok)
-  t:near(hero.given.held, 3, 0.4)
+  t:near(hero.given.held, 1, 0.02)
   t:equal(hero.uses, 1)
 end)
 
