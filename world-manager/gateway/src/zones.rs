@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 const RECENTRE_AFTER_M: f64 = 4.0;
 /// Above this speed, an avatar's zones also cover the view from where it will be in [`LOOK_AHEAD_S`], so that they
 /// have loaded by the time that it sees into them.
-const FAST_M_S: f64 = 10.0;
+pub(crate) const FAST_M_S: f64 = 10.0;
 const LOOK_AHEAD_S: f64 = 1.0;
 const MAX_LOOK_AHEAD_M: f64 = 128.0;
 /// How long a zone is still watched on the node that it has left, so that its bodies are seen to be handed off.

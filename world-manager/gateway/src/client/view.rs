@@ -18,6 +18,7 @@ use crate::mirror::{Body, Mirror, ViewDiff};
 use crate::output::Outputs;
 use crate::round::Round;
 use crate::slot::{BodySlot, ClientSlot};
+use crate::zones::FAST_M_S;
 
 /// How far past the view distance something stays in view, so that it does not blink at the edge.
 const KEEP_MARGIN_M: f64 = 2.0;
@@ -27,6 +28,9 @@ const SEARCH_AFTER_M: f64 = 3.0;
 const ROUNDS_PER_SEARCH: u64 = 5;
 /// With more arrivals than this in a round, every view is searched without asking which are near.
 const MAX_ARRIVALS_CHECKED: usize = 64;
+/// A client predicts its avatar ahead of the zone, and hears of things later than the gateway. So for each metre a
+/// second above [`FAST_M_S`], its view is stretched ahead by this many metres, up to twice the view distance in all.
+const STRETCH_S: f64 = 0.35;
 /// A motion is older than the round that it arrives in, by this much at most.
 const MAX_MOTION_AGE: Duration = Duration::from_secs(1);
 
@@ -41,6 +45,12 @@ pub(crate) struct Viewpoint {
 impl Viewpoint {
     fn keep_m(&self) -> f64 {
         self.range_m + KEEP_MARGIN_M
+    }
+
+    fn stretch(&self, velocity: Vector) -> Vector {
+        let level = Vector::new(velocity.x, 0.0, velocity.z);
+        let metres = ((level.norm() - FAST_M_S) * STRETCH_S).clamp(0.0, self.range_m);
+        level.try_normalize(1e-9).unwrap_or_default() * metres
     }
 
     fn is_near_any(&self, arrivals: &[(WorldId, Bounds)]) -> bool {
@@ -163,10 +173,14 @@ impl View {
         outputs: &mut Outputs,
     ) {
         self.viewpoint = Some(from);
-        let ViewDiff { leaving, mut entering } =
-            mirror.diff_view(&self.seen, from.world, from.position, from.range_m, from.keep_m());
-        leaving.into_iter().for_each(|slot| self.hide(slot, stream, mirror, outputs));
         let own = mirror.get(from.avatar).map(|body| body.slot);
+        let velocity = own.map_or_else(Vector::zeros, |slot| mirror.body(slot).motion.velocity);
+        // The larger ball still holds all of the usual one.
+        let shift = from.stretch(velocity) / 2.0;
+        let (range_m, keep_m) = (from.range_m + shift.norm(), from.keep_m() + shift.norm());
+        let ViewDiff { leaving, mut entering } =
+            mirror.diff_view(&self.seen, from.world, from.position + shift, range_m, keep_m);
+        leaving.into_iter().for_each(|slot| self.hide(slot, stream, mirror, outputs));
         entering.sort_unstable_by_key(|(distance_squared, slot)| {
             (Some(*slot) != own, distance_squared.to_bits(), *slot)
         });

@@ -105,6 +105,20 @@ fn the_zones_ahead_of_a_fast_avatar_are_asked_for_before_it_sees_into_them() {
 }
 
 #[test]
+fn a_fast_avatar_sees_further_ahead_and_as_far_behind() {
+    let mut harness = with_player();
+    let mut body = harness.body(1, WALKER, [0.0; 3]);
+    (body.motion.resting, body.motion.velocity) = (false, Vector::x() * 70.0);
+    harness.offer(body);
+    for (entity, x) in [(2, -40.0), (3, 70.0), (4, 85.0)] {
+        harness.put(entity, WALKER, MAIN, [x, 0.0]);
+    }
+    harness.ticks(3);
+    let shown = |told| if let ToClient::Show(shown) = told { Some(shown.entity.0) } else { None };
+    assert_eq!(Vec::from_iter(harness.sent_to_clients().into_iter().filter_map(shown)), [2, 3]);
+}
+
+#[test]
 fn a_lake_with_no_visual_is_shown_from_its_shore() {
     let mut lake = Dynamic::new(BodyKind::Sensor, Shape::Box { size: Vector::new(400.0, 4.0, 400.0) });
     lake.effect.medium = Some(Medium::Water);
