@@ -31,7 +31,7 @@ impl Rest {
     const NOWHERE: Self = Self { drop_m: f64::INFINITY, normal: Vector::new(0.0, 1.0, 0.0) };
 
     fn first(self, other: Self) -> Self {
-        if other.drop_m < self.drop_m { other } else { self }
+        if other.drop_m + TIE_M < self.drop_m { other } else { self }
     }
 }
 
@@ -66,7 +66,7 @@ impl Land {
             let normal = facet.normal();
             let nearest = piece.support(-normal);
             let drop_m = facet.drop_from(nearest);
-            if drop_m < rest.drop_m {
+            if drop_m + TIE_M < rest.drop_m {
                 if facet.covers(nearest) {
                     rest = Rest { drop_m, normal };
                 } else {
