@@ -17,6 +17,7 @@ use smallvec::SmallVec;
 use super::controller::CharacterController;
 use super::def::BodyDef;
 use super::ghost::Ghost;
+use super::rocking::Rocking;
 use super::state::{BodyState, displacement_m};
 use super::vehicle::VehicleController;
 use crate::tiling::{ZoneRect, swept};
@@ -49,6 +50,8 @@ pub(crate) struct Body {
     pub(crate) forced: bool,
     /// Ticks for which it has been slow, according to its owner.
     pub(crate) slow_ticks: u8,
+    /// Only a rigid body in a world with terrain has this.
+    pub(crate) rocking: Option<Box<Rocking>>,
     /// Whether its island is slow here. For a ghost, whether it is slow on every site, so that writes have stopped.
     pub(crate) resting: bool,
     /// The last tick in which rapier moved it.
@@ -103,6 +106,7 @@ impl Body {
             ccd: false,
             forced: false,
             slow_ticks: 0,
+            rocking: None,
             resting: false,
             stepped: Tick::default(),
             zone,
@@ -211,7 +215,7 @@ impl Body {
     /// Judges a step as rapier does, by how far it went: a body in a pile has a velocity even when it stays put.
     #[inline]
     pub(crate) fn count_slow_tick(&mut self, pose: &Pose, next: &Pose) {
-        let limit = SLOW_M_S * TICK_SECONDS;
+        let limit = SLOW_M_S * TICK_SECONDS * self.rocking.as_ref().map_or(1.0, |it| it.tolerance());
         let moved = (next.position - pose.position).norm();
         if moved < limit && displacement_m(pose, next, self.def.solid.reach_m()) < limit {
             self.slow_ticks = self.slow_ticks.saturating_add(1);

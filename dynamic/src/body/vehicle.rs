@@ -2,6 +2,7 @@
 
 use dee_cluster_protocol::record::KindState;
 use dee_geometry::vehicle::{Vehicle, angular_velocity};
+use dee_model::ids::EntityId;
 use dee_model::input::MovementState;
 
 use super::state::BodyState;
@@ -9,6 +10,8 @@ use super::state::BodyState;
 pub(crate) struct VehicleController {
     pub(crate) vehicle: Vehicle,
     pub(crate) movement: MovementState,
+    /// The body that it stands on.
+    pub(crate) support: Option<EntityId>,
     /// Ticks for which nothing has changed.
     pub(crate) still_ticks: u32,
 }

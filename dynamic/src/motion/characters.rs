@@ -261,7 +261,7 @@ fn advance(
         None => walk_by_own_inputs(cx, controller, &body.def, world, index),
     };
     let unridden = controller.movement.position;
-    if let Some(support) = controller.support {
+    if let Some(support) = controller.support.filter(|support| !is_creeping(*support, index)) {
         ride(&mut controller.movement, support, &controller.character, world, index);
     }
     let carried = (controller.movement.position - unridden) / TICK_SECONDS;
@@ -294,6 +294,15 @@ fn advance(
         scene.update_proxy(entity, &BodyState { pose, velocity: carried, spin: Vector::zeros() });
     }
     Some((stride, still))
+}
+
+/// Whether a support is a rigid body that has all but stopped. Following it would keep both awake for ever.
+fn is_creeping(support: EntityId, index: &SpatialIndex) -> bool {
+    const CREEPING_M_S: f64 = 0.005;
+    index.get(support).is_some_and(|it| {
+        it.category == Category::Mobile
+            && it.velocity.norm() + it.spin.norm() * it.solid.reach_m() < CREEPING_M_S
+    })
 }
 
 /// Speeds a rigid body up toward the velocity of a character that walks into it. Only its owner can, so a push

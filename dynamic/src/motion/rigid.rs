@@ -8,7 +8,7 @@ use std::mem::take;
 use dee_geometry::Category;
 use dee_model::ids::EntityId;
 
-use super::lifting;
+use super::{lifting, sleep};
 use crate::body::{Body, BodyState, out_of_bounds};
 use crate::context::NodeContext;
 use crate::scene::{Scene, TOUCH_M};
@@ -100,6 +100,7 @@ impl RigidBodies {
                     lifting::lift_out_of_land(scene, entity);
                 }
                 scene.apply_environment(entity);
+                sleep::allow_for_rocking(scene, entity);
             }
         }
         for handle in spinning {

@@ -9,7 +9,7 @@ use dee_cluster_protocol::border::Activity;
 use dee_model::ids::EntityId;
 use rustc_hash::FxHashSet;
 
-use crate::body::{Body, BodyState};
+use crate::body::{Body, BodyState, Rocking};
 use crate::scene::Scene;
 
 /// Rapier sleeps after 30 slow ticks. This leaves a round to agree in, so that a border changes nothing.
@@ -20,6 +20,18 @@ fn is_calm(body: &Body) -> bool {
         _ if body.def.is_character() || (body.is_mobile() && body.slow_ticks >= CALM_TICKS) => true,
         Some(ghost) => ghost.activity != Activity::Moving,
         None => !body.simulated && body.activity() != Activity::Moving,
+    }
+}
+
+/// Lets a body that rapier has just moved sleep more readily, while it is only rocking on the land.
+pub(super) fn allow_for_rocking(scene: &mut Scene, entity: EntityId) {
+    let body = &mut scene.bodies[entity];
+    let Some(handle) = body.handle.filter(|_| body.is_mobile() && scene.index.land().is_some()) else {
+        return;
+    };
+    let rocking = body.rocking.get_or_insert_with(|| Rocking::new(body.record.pose));
+    if let Some(tolerance) = rocking.note(&body.record.pose, body.def.solid.reach_m()) {
+        scene.physics.set_sleep_tolerance(handle, tolerance);
     }
 }
 

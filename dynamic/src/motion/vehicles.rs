@@ -2,8 +2,8 @@
 
 use dee_cluster_protocol::border::{BorderEvent, Knock};
 use dee_cluster_protocol::record::KindState;
-use dee_geometry::Category;
 use dee_geometry::vehicle::{self, Impact, Vehicle};
+use dee_geometry::{Category, sweep};
 use dee_model::catalog::BodyKind;
 use dee_model::ids::EntityId;
 use dee_model::input::{Attitude, Input, MovementState};
@@ -45,6 +45,7 @@ pub(crate) fn start(scene: &mut Scene, entity: EntityId) {
     let controller = VehicleController {
         vehicle: vehicle.expect("its category is a vehicle's"),
         movement,
+        support: None,
         still_ticks: 0,
     };
     (record.state, body.vehicle) = (controller.kind_state(), Some(Box::new(controller)));
@@ -104,11 +105,24 @@ fn step_one(cx: &NodeContext, scene: &mut Scene, neighbours: &mut Neighbours, en
         let Some((input, _)) = next else { break };
         last_start = own.movement;
         let result = vehicle::step(&mut own.movement, input, &own.vehicle, &scene.world, &scene.index);
+        own.support = result.support;
         for impact in &result.impacts {
-            collide(scene, neighbours, entity, &mut own, impact);
+            if is_pinned(scene, impact) {
+                stop_short(&mut own.movement, last_start.position, impact.normal);
+                scene.impacts.note(entity, impact.other, (-impact.velocity.dot(&impact.normal)).max(0.0));
+            } else {
+                collide(scene, neighbours, entity, &mut own, impact);
+            }
         }
         driver.iter_mut().for_each(|driver| driver.controller.note_step(input, &last_start, &own.movement));
         steps += 1;
+    }
+    let travel = own.movement.position - last_start.position;
+    if let Some(platform) = own.support.and_then(|support| scene.index.get(support)).filter(|_| steps != 1) {
+        // Each step carries it as far as its platform goes in a tick, but the platform has moved exactly once.
+        let arm = own.movement.position - platform.pose.position;
+        own.movement.position +=
+            (platform.velocity + platform.spin.cross(&arm)) * TICK_SECONDS * (1.0 - steps as f64);
     }
     let (used_input, moved) = (driver.is_some_and(|driver| driver.put_back(scene)), own.movement != before);
     own.still_ticks = if moved || used_input || steps == 0 { 0 } else { own.still_ticks + 1 };
@@ -118,7 +132,6 @@ fn step_one(cx: &NodeContext, scene: &mut Scene, neighbours: &mut Neighbours, en
         body.set_state(&own.body_state(), &mut scene.index);
         scene.dirty.review_moved(body);
     }
-    let travel = own.movement.position - last_start.position;
     body.vehicle = Some(own);
     if body.handle.is_some() || scene.index.has(Category::Mobile) {
         // The proxy repeats the last step, so that it pushes and carries as the vehicle does.
@@ -127,6 +140,40 @@ fn step_one(cx: &NodeContext, scene: &mut Scene, neighbours: &mut Neighbours, en
             Pose { position: end.position - travel, rotation: turned(spin * -TICK_SECONDS) * end.rotation };
         scene.update_proxy(entity, &BodyState { pose, velocity: travel / TICK_SECONDS, spin });
     }
+}
+
+/// Whether a vehicle has hit a rigid body that has a wall behind it, or a row of others that ends at one. Its proxy
+/// would force that through the wall.
+fn is_pinned(scene: &Scene, impact: &Impact) -> bool {
+    const MAX_ROW: usize = 8;
+    const MIN_ROOM_M: f64 = 0.05;
+    /// A surface that faces the push less squarely than this turns it aside.
+    const SQUARELY: f64 = 0.7;
+    let Some(toward) = Vector::new(impact.normal.x, 0.0, impact.normal.z).try_normalize(0.5) else {
+        return false;
+    };
+    let push = -toward * (-impact.velocity.dot(&toward) * TICK_SECONDS).max(MIN_ROOM_M);
+    let mut pushed = impact.other;
+    for _ in 0..MAX_ROW {
+        let Some(body) = scene.index.get(pushed).filter(|it| it.category == Category::Mobile) else {
+            return pushed != impact.other;
+        };
+        let solids = [Category::Fixed, Category::Driven, Category::Mobile];
+        let hit = sweep(pushed, body, push, &solids, &scene.world, &scene.index);
+        match hit.filter(|hit| hit.normal.dot(&toward) > SQUARELY).map(|hit| hit.other) {
+            Some(Some(next)) => pushed = next,
+            Some(None) => return true,
+            None => return false,
+        }
+    }
+    false
+}
+
+/// Takes back the part of a step from `start`, and of the velocity, that is against a normal.
+fn stop_short(movement: &mut MovementState, start: Vector, normal: Vector) {
+    let normal = Vector::new(normal.x, 0.0, normal.z).normalize();
+    movement.position -= normal * normal.dot(&(movement.position - start)).min(0.0);
+    movement.momentum -= normal * normal.dot(&movement.momentum).min(0.0);
 }
 
 /// Shares a vehicle's momentum with what it has hit, if that can move.

@@ -53,6 +53,8 @@ impl Physics {
 
     pub(crate) fn configure(&mut self, settings: &World) {
         self.world.gravity = precision::narrow(settings.gravity);
+        // Merging the contacts of triangles that are nearly in one plane keeps a box on uneven land rocking.
+        self.world.integration_parameters.contact_clustering = settings.terrain.is_none();
         if settings.ground && self.ground.is_none() {
             // A half-space has no seams to trip a rolling ball, and is the same in every tile.
             let floor = rapier::ColliderBuilder::new(rapier::SharedShape::halfspace(rapier::Vector::Y));
@@ -246,6 +248,12 @@ impl Physics {
                 world.bodies.get(world.colliders.get(other)?.parent()?).filter(|body| !body.is_fixed())?,
             )
         })
+    }
+
+    /// Sets how many times faster than usual a body may move and still fall asleep.
+    pub(crate) fn set_sleep_tolerance(&mut self, handle: RigidBodyHandle, times: f64) {
+        self.world.bodies[handle].activation_mut().normalized_linear_threshold =
+            rapier::RigidBodyActivation::default_normalized_linear_threshold() * times as f32;
     }
 
     /// Tells rapier that a body has been slow for long enough to sleep.

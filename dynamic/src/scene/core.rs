@@ -303,7 +303,7 @@ impl Scene {
     fn find_dormant(&self, bounds: &Bounds, found: &mut Vec<EntityId>) {
         let reach = bounds.grown(TOUCH_M);
         self.dormant.visit(&reach, |entity| {
-            if self.bodies[entity].bounds.overlaps(&reach) {
+            if self.bodies[entity].dormant.as_ref().is_some_and(|bounds| bounds.overlaps(&reach)) {
                 found.push(entity);
             }
         });

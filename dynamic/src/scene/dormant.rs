@@ -22,8 +22,10 @@ impl DormantGrid {
     }
 
     pub(super) fn insert(&mut self, body: &mut Body) {
-        self.0.insert(body.record.entity, &body.bounds);
-        body.dormant = Some(Box::new(body.bounds));
+        // What a vehicle stands on is under its wheels, well clear of its shape.
+        let bounds = body.vehicle.as_ref().map_or(body.bounds, |it| it.vehicle.bounds(&body.record.pose));
+        self.0.insert(body.record.entity, &bounds);
+        body.dormant = Some(Box::new(bounds));
     }
 
     pub(super) fn remove(&mut self, body: &mut Body) {

@@ -2,12 +2,13 @@
 
 use dee_cluster_protocol::record::{Action, Place, Probe, SpatialQuery};
 use dee_geometry::terrain::Stroke;
+use dee_model::catalog::Shape;
 use dee_model::input::Input;
 use dee_model::space::{Angles, Vector};
 
 use crate::cluster::{Cluster, assert_near, v, zone};
 use crate::outdoors::{cart, on_land};
-use crate::scenes::{ball, block, cube, exactly, fixed, person};
+use crate::scenes::{ball, block, cube, exactly, fixed, mobile, person};
 
 fn level(nodes: usize) -> Cluster {
     on_land(nodes, |_, _| 10.0, None)
@@ -180,4 +181,21 @@ fn rays_meet_the_land_as_it_has_been_edited_however_far_off() {
     assert!(hill.entity.is_none() && (102.0..104.0).contains(&hill.position.x) && hill.normal.x < -0.5);
     assert_near(hit(Some(v(-100.0, 50.0, 5.0)), Probe::Ground).position, v(-100.0, 4.0, 5.0), 1e-3);
     assert_near(hit(Some(v(110.0, 0.0, 5.0)), Probe::Ground).position, v(110.0, 20.0, 5.0), 1e-3);
+}
+
+#[test]
+fn crates_come_to_rest_on_uneven_land() {
+    for (bumps_m, nodes) in [(0.01, 1), (0.05, 2), (0.15, 1), (0.15, 2)] {
+        let bumps = |x: f64, z: f64| (x * 0.9 + z * 0.4).sin() + (z * 1.1 - x * 0.3).cos();
+        let height = |x: f64, z: f64| 10.0 + 0.05 * x + bumps_m * bumps(x, z);
+        let mut cluster = on_land(nodes, height, None);
+        let drum = Shape::Cylinder { radius: 0.5, height: 0.6 };
+        let shapes = [block(1.0, 1.0, 1.0), block(0.4, 0.4, 0.4), block(2.0, 0.3, 1.2), drum];
+        let place = |number: u32| {
+            let (x, z) = (f64::from(number % 10) * 3.13 - 12.5, f64::from(number / 10) * 3.37 - 13.4);
+            cluster.spawn(&mobile(shapes[number as usize % 4].clone(), 10.0), v(x, height(x, z) + 0.8, z))
+        };
+        let crates: Vec<_> = (0..100).map(place).collect();
+        cluster.run_until(8.0, |cluster| cluster.all_asleep(&crates));
+    }
 }

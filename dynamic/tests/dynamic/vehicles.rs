@@ -11,7 +11,7 @@ use dee_model::space::{Vector, yaw_of};
 
 use crate::cluster::{assert_near, v};
 use crate::outdoors::{BACK, DRIVER, cart, loaded, on_land, seat, steer, volume, with_seats};
-use crate::scenes::{block, cube, exactly, person};
+use crate::scenes::{block, cube, exactly, fixed, person, slider};
 
 #[test]
 fn a_cart_crosses_borders_at_full_speed_with_everyone_aboard_exactly_as_its_driver_predicts() {
@@ -132,4 +132,34 @@ fn a_mount_obeys_its_rider_and_then_its_own_client_again() {
     cluster.run(1.0);
     assert!(cluster.position(horse).x < 5.0 && cluster.position(rider).x > 10.0);
     assert_eq!(cluster.player_state(rider).control, Control::Itself);
+}
+
+#[test]
+fn crates_that_are_pinned_against_a_thin_wall_stop_a_cart() {
+    for count in [1, 2] {
+        let mut cluster = loaded(1);
+        cluster.spawn(&fixed(block(20.0, 4.0, 0.1)), v(9.0, 2.0, 5.0));
+        let crates: Vec<_> =
+            (0..count).map(|row| cluster.spawn(&cube(), v(9.0, 0.5, 5.56 + f64::from(row)))).collect();
+        let (cart, driver) = cluster.driven(&cart(), v(9.0, 0.7, 15.0));
+        cluster.gateway.press(driver, steer(1.0, 0.0));
+        cluster.run(5.0);
+        assert!(cluster.positions(&crates).iter().all(|it| it.z > 5.45), "{:?}", cluster.positions(&crates));
+        assert!(cluster.position(cart).z < 9.0);
+    }
+}
+
+#[test]
+fn a_ferry_carries_a_sleeping_cart_and_one_whose_inputs_are_late() {
+    for late in [false, true] {
+        let mut cluster = loaded(2);
+        let ferry = cluster.spawn(&slider(block(10.0, 0.4, 10.0), Vector::x()), v(-12.0, 0.2, 9.0));
+        let (cart, driver) = cluster.driven(&cart(), v(-12.0, 1.2, 9.0));
+        cluster.tell(ferry, Action::Drive { target: 24.0, seconds: 8.0 });
+        for tick in 0..600 {
+            cluster.gateway.press(driver, (late && tick % 20 < 10).then(Input::default));
+            cluster.run_ticks(1);
+        }
+        assert_near(cluster.position(cart), v(12.0, 1.1, 9.0), 0.8);
+    }
 }

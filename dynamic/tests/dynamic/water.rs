@@ -81,3 +81,14 @@ fn wind_and_a_bodys_own_gravity_accelerate_it() {
     cluster.run(1.0);
     assert_near(cluster.velocity(balloon), velocity, 0.05);
 }
+
+#[test]
+fn a_raft_on_a_border_sleeps_under_its_passenger() {
+    let mut cluster = on_land(2, |_, _| 5.0, Some(10.0));
+    let raft = cluster.spawn(&mobile(block(4.0, 0.4, 4.0), 500.0), v(0.1, 10.2, 9.0));
+    cluster.run(3.0);
+    let passenger = cluster.spawn(&person(), v(1.1, 11.5, 9.0));
+    cluster.run(0.5);
+    cluster.run_until(6.0, |cluster| cluster.all_asleep(&[raft, passenger]));
+    assert!(cluster.position(passenger).y > 11.2);
+}
