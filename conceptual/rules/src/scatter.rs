@@ -115,8 +115,12 @@ impl ScatterRunner {
         let (mut tiles, around) = (Vec::new(), view.square.grown(view.reach_m));
         for (line, scatter) in world.scatters.iter().enumerate() {
             let id = ScatterId::of(view.world, &scatter.name);
-            let [first, last] =
-                [around.min, around.max].map(|it| tile_and_bit(scatter_cell(scatter, it.x, it.z)).0);
+            let [least, most] = scatter.area.unwrap_or([(f64::MIN, f64::MIN), (f64::MAX, f64::MAX)]);
+            let corners = [
+                (around.min.x.max(least.0), around.min.z.max(least.1)),
+                (around.max.x.min(most.0), around.max.z.min(most.1)),
+            ];
+            let [first, last] = corners.map(|(x, z)| tile_and_bit(scatter_cell(scatter, x, z)).0);
             for tile in (first.0..=last.0).flat_map(|x| (first.1..=last.1).map(move |z| (x, z))) {
                 let gap = view.gap_to(tile, scatter.spacing * f64::from(TILE_CELLS));
                 if gap <= view.reach_m && self.seen.get(&(id, tile)) != Some(&u64::MAX) {

@@ -57,7 +57,12 @@ fn carried_pose(state: &State, id: EntityId) -> Option<(WorldId, Pose)> {
             break;
         }
     }
-    let lowest = &state.entities.body(rider).filter(|_| rider != id)?.record;
+    let lowest = state.entities.body(rider).filter(|_| rider != id)?;
+    // One that has been sent away may have left an instance that no longer exists.
+    if let Some(place) = lowest.destination() {
+        return Some((place.world, Pose { position: place.position, ..local }));
+    }
+    let lowest = &lowest.record;
     let (pose, world) =
         (lowest.pose.then(&local), state.schema().catalog.worlds.get(&lowest.world.declared())?);
     let is_together = world.zone_at(pose.position) == world.zone_at(lowest.pose.position);

@@ -152,9 +152,13 @@ impl Instances {
         // The youngest go first, so that their handlers still find what the template placed.
         left.sort_by_key(|id| Reverse(*id));
         left.iter().try_for_each(|id| self.lifecycle.empty_sensor(*id))?;
-        for &id in &left {
-            self.context.write(|state| Ok(must_go(state, id) && state.evacuate(id)))?;
-        }
+        self.context.write(|state| {
+            // Carriers go first, so that those which leave take their riders along.
+            let mut leaving = left.clone();
+            leaving.sort_by_cached_key(|id| state.mounts.carriers(*id).count());
+            leaving.into_iter().for_each(|id| _ = must_go(state, id) && state.evacuate(id));
+            Ok(())
+        })?;
         for &id in &left {
             if self.context.read(|state| Ok(must_go(state, id)))? {
                 self.lifecycle.destroy(id)?;

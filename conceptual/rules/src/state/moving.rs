@@ -188,16 +188,34 @@ impl State {
     }
 
     /// Gets an entity out of an instance that is being destroyed, and says whether it could. One that was on its way
-    /// to another world goes there, and any other avatar goes to the spawn point of "main".
+    /// to another world goes there, and any other avatar goes to the spawn point of "main". Each takes its riders.
     pub(crate) fn evacuate(&mut self, id: EntityId) -> bool {
         let is_avatar = self.entities.get(id).is_some_and(|entity| entity.avatar);
         let home = || self.spawn_point(WorldId::MAIN).ok().filter(|_| is_avatar);
         let Some(place) = self.destination_in_other_world(id).or_else(home) else { return false };
+        self.send_with_riders(id, Place { nearest_free: true, ..place });
+        true
+    }
+
+    fn send_with_riders(&mut self, id: EntityId, place: Place) {
         if let Some(body) = self.entities.body(id) {
             self.requests.withdraw(&mut self.undo, id, body);
         }
-        self.teleport(id, Place { nearest_free: true, ..place });
-        true
+        self.teleport(id, place);
+        for rider in Vec::from_iter(self.mounts.riders(id)) {
+            let mount = self.mounts.get(rider).cloned();
+            self.send_with_riders(rider, place);
+            // Being sent has taken it off, so it gets on again when it arrives.
+            if let Some((mount, body)) = mount.zip(self.entities.body(rider)) {
+                self.requests.add_unlimited(
+                    &mut self.undo,
+                    rider,
+                    body,
+                    Action::Mount(Box::new(mount.clone())),
+                );
+                self.mounts.set(&mut self.undo, rider, Some(mount));
+            }
+        }
     }
 
     fn destination_in_other_world(&self, id: EntityId) -> Option<Place> {

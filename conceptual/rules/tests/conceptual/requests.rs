@@ -85,7 +85,8 @@ fn verbs_and_timers_wait_for_an_answer_across_a_restart() {
     rig.advance(2.0);
     assert_eq!((rig.reply(1), rig.eval("#dee.find('cart').log")), (None, json!(0)));
     answer(&mut rig, &mut record, Some("occupied"), vec![]);
-    let result = json!({ "ok": false, "reason": "occupied", "position": [1, 0, 0], "velocity": [0, 0, 0] });
+    let result = json!({ "ok": false, "reason": "occupied", "position": [1, 0, 0], "velocity": [0, 0, 0],
+        "yaw": 0, "pitch": 0, "roll": 0 });
     assert_eq!(
         (rig.reply(1), rig.eval("dee.find('cart').log")),
         (Some(Ok(())), json!([["moved", result], "verb", "timer"]))

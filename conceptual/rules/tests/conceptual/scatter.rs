@@ -83,6 +83,14 @@ fn things_are_made_around_an_avatar_and_ahead_of_it_and_nowhere_else() {
 }
 
 #[test]
+fn a_dense_scatter_costs_only_its_area() {
+    let line = "dee.scatter('beds', 'wall', { spacing = 0.5, area = { { 0, 0 }, { 4, 4 } } })";
+    let mut rig = Rig::with_settings("[worlds.main]\nview_distance = 2000", "", line);
+    rig.join(1, "ada");
+    assert_eq!(rig.eval("dee.count('wall')"), 64);
+}
+
+#[test]
 fn each_cell_has_one_thing_however_often_the_rules_are_killed() {
     let settings = format!("[worlds.main]\nview_distance = 150\n{SETTINGS}");
     let mut rig = Rig::with_settings(&settings, RULES, "");

@@ -161,6 +161,25 @@ fn a_ride_ends_when_its_player_quits_or_a_reload_takes_its_seat() {
 }
 
 #[test]
+fn what_leaves_an_instance_as_it_ends_takes_its_riders_along() {
+    let mut rig = Rig::with_settings("[worlds.cave]\ntemplate = true", RULES, WORLD);
+    rig.eval(
+        "local cave = dee.instance('cave')
+        local van, pup = dee.spawn('cart', { world = cave }), dee.spawn('dog', { world = cave, name = 'pup' })
+        pup.body:sit(van)
+        dee.spawn('dog', { world = cave, name = 'flea' }).body:attach(pup)
+        van.body:move_to({ at = { 9, 1, 30 }, world = 'main' })",
+    );
+    rig.eval("dee.world('cave#1'):destroy()");
+    rig.restart();
+    let lua = "local flea = dee.find('flea') return { flea.world.name, select(2, flea.body:carrier().body:carrier()) }";
+    assert_eq!((rig.eval(lua), log(&mut rig)), (json!(["main", "driver"]), "pup sits driver".to_owned()));
+    let flea = rig.id("flea");
+    rig.own(flea);
+    assert!(matches!(rig.requests(flea).pop().unwrap().action, Action::Mount(_)));
+}
+
+#[test]
 fn calls_that_are_owed_when_the_rules_are_killed_are_made_once() {
     let slow = RULES.replace(
         "function Cart:on_sit(rider, seat)",

@@ -181,7 +181,7 @@ fn what_was_put_on_the_ground_follows_it_and_nothing_else_does() {
     let mut rig = hills(
         r#"dee.place("wall", "wall", { at = { 20, 0, 20 }, on_ground = true })
            dee.place("gate", "gate", { at = { 22, 0, 20 }, on_ground = true })
-           dee.place("bridge", "wall", { at = { 20, dee.height(20, 24) + 1.5, 24 } })"#,
+           dee.place("bridge", "wall", { at = { 20, 30, 24 } })"#,
     );
     rig.eval("dee.spawn('wall', { name = 'slab', at = { 18, 99, 20 }, on_ground = true, pitch = 90 })");
     let bridge = rig.record("bridge").pose;

@@ -37,5 +37,11 @@ dee.entity("tree", {
 	dynamic = { kind = "fixed", shape = { cylinder = { 0.3, 6 } } },
 	visual = { color = "#2f6b2f" },
 })
-dee.entity("crate", { dynamic = { kind = "mobile", shape = { box = { 1, 1, 1 } } }, visual = { color = "#a16207" } })
-dee.entity("stone", { dynamic = { kind = "fixed", shape = { box = { 1, 2, 1 } } }, visual = { color = "#777777" } })
+dee.entity("crate", {
+  dynamic = { kind = "mobile", shape = { box = { 1, 1, 1 } } },
+  visual = { color = "#a16207" },
+})
+dee.entity("stone", {
+  dynamic = { kind = "fixed", shape = { box = { 1, 2, 1 } } },
+  visual = { color = "#777777" },
+})
