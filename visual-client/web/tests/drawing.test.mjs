@@ -147,6 +147,35 @@ play("a shadow falls, a light lights, and copies share their calls", OWN_YARD, a
   assert.equal((await stats(page)).renderer.programs, before.programs);
 });
 
+play("land, its paint, the sea and the night are drawn in few calls", OWN_YARD, async ({ world, join }) => {
+  const settings = `${await world.read("game.toml")}day_length = 86400
+[worlds.main.terrain]
+heights = [0, 1]
+materials = [{ name = "clay", color = "#c02020" }, { name = "moss", color = "#20c020" }]
+`;
+  await world.write("game.toml", settings);
+  const page = await join("ada", withQuality("lowest"));
+  const [ahead, sky] = [
+    [19, 0.3, 14],
+    [16, 800, -5000],
+  ];
+  const isMostly = (channel) =>
+    until(async () =>
+      (await colorAt(page, ahead)).every((it, index, all) => index === channel || all[channel] > it + 25),
+    );
+  await isMostly(0);
+  assert.ok((await stats(page)).renderer.calls < 80);
+
+  await world.lua(`dee.player("ada").world:sculpt({ at = { ${ahead} }, radius = 4, paint = "moss" })`);
+  await isMostly(1);
+  await world.write("game.toml", `${settings}water = 1.2\nwater_color = "#0000ff"\n`);
+  await isMostly(2);
+
+  assert.ok((await colorAt(page, sky))[2] > 180);
+  await world.lua(`dee.player("ada").world:set_hour(0)`);
+  await until(async () => (await colorAt(page, sky))[2] < 130);
+});
+
 play("a walker's legs swing", OWN_YARD, async ({ world, join }) => {
   const model = new URL("../../../content/games/keep/assets/adventurer.glb", import.meta.url);
   await saveAsset(world, "adventurer.glb", (path) => copyFile(model, path));

@@ -26,6 +26,9 @@ pub(super) const COARSER: [MeshVertexAttribute; 3] = [
 pub(super) struct OutdoorMaterial {
     #[uniform(0)]
     rows: [Vec4; Outdoors::ROWS],
+    /// Its colour, and then where it starts and ends. A vertex shader cannot read Bevy's own.
+    #[uniform(0)]
+    fog: [Vec4; 2],
     #[texture(1)]
     #[sampler(2)]
     noise: Option<Handle<Image>>,
@@ -53,7 +56,13 @@ impl OutdoorMaterial {
     pub(super) fn new(material: &assets::Material, noise: Option<Handle<Image>>) -> Self {
         let variant =
             Variant { shader: material.shader, is_two_sided: material.sides == Sides::Both, ..default() };
-        Self { rows: default(), noise, is_blended: material.alpha_mode == assets::AlphaMode::Blend, variant }
+        Self {
+            rows: default(),
+            fog: default(),
+            noise,
+            is_blended: material.alpha_mode == assets::AlphaMode::Blend,
+            variant,
+        }
     }
 }
 
@@ -121,6 +130,8 @@ fn update(presenter: Res<Presenter>, mut materials: ResMut<Assets<OutdoorMateria
     let (environment, quality) = (&presenter.draw_list().environment, presenter.quality());
     for (_, material) in materials.iter_mut() {
         material.rows = environment.outdoors.rows().map(Vec4::from);
+        let fog = environment.fog;
+        material.fog = [fog.color.extend(1.0), Vec4::new(fog.start_m, fog.end_m, 0.0, 0.0)];
         if material.variant.shader == assets::Shader::Land {
             material.variant.shadows = quality.budget().shadows.is_some();
             material.variant.lamps = environment.has_point_lights;

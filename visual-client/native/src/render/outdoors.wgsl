@@ -23,6 +23,8 @@ struct Outdoors {
     pattern_origin: vec2<f32>,
     cloud_drift: vec2<f32>,
     morph: vec2<f32>,
+    fog_color: vec4<f32>,
+    fog_range: vec4<f32>,
 }
 
 @group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> outdoors: Outdoors;
@@ -70,7 +72,7 @@ fn haze(direction: vec3<f32>) -> vec3<f32> {
     near *= near;
     var nearer = near * near;
     nearer *= nearer;
-    let fog = scene::fog.base_color.rgb;
+    let fog = outdoors.fog_color.rgb;
     let clear = mix(fog, mix(outdoors.zenith, outdoors.horizon, low), min(up * 10.0, 1.0));
     let above = saturate(direction.y * 8.0 + outdoors.glows_low * 1.2);
     let glow = outdoors.glow * (0.55 * near * low + 0.5 * nearer * nearer) * above;
@@ -79,7 +81,7 @@ fn haze(direction: vec3<f32>) -> vec3<f32> {
 
 // The fog's colour and its share.
 fn fog_at(from_eye: vec3<f32>) -> vec4<f32> {
-    let range = scene::fog.be;
+    let range = outdoors.fog_range;
     let away = length(from_eye);
     return vec4(haze(from_eye / away), saturate((away - range.x) / (range.y - range.x)));
 }
@@ -107,7 +109,7 @@ fn vertex(in: Vertex) -> Varyings {
         out.normal = right * in.normal.x + vec3(-right.z * in.normal.z, in.normal.y, right.x * in.normal.z);
     }
     // What the fog has all but hidden sinks, so that it covers no cloud when its chunk appears.
-    world.y -= max(world.y - eye.y, 0.0) * saturate(distance(world.xz, eye.xz) / scene::fog.be.y * 12.0 - 11.0);
+    world.y -= max(world.y - eye.y, 0.0) * saturate(distance(world.xz, eye.xz) / outdoors.fog_range.y * 12.0 - 11.0);
     out.fog = fog_at(world - eye);
 #else
     let tint = unpack4x8unorm(tag).rgb;
@@ -157,8 +159,9 @@ fn fragment(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0)
     var mirrored = reflect(along, normal);
     mirrored.y = abs(mirrored.y) * 0.9 + 0.1;
     let depth = max(in.color.a, 0.0);
-    let murk = 1.0 - exp(-depth * (0.22 + 0.1 / (abs(along.y) + 0.1)));
-    let body = (in.color.rgb + vec3(0.03, 0.26, 0.2) * exp(-depth * 0.22)) * outdoors.level_light;
+    // Near by it stays a little clear however deep it is, so that a swimmer can be seen.
+    let murk = min(1.0 - exp(-depth * (0.22 + 0.1 / (abs(along.y) + 0.1))), 0.62 + length(in.from_eye) * 0.012);
+    let body = (in.color.rgb + vec3(0.01, 0.24, 0.22) * exp(-depth * 0.22)) * outdoors.level_light;
     var grazing = (1.0 - facing) * (1.0 - facing);
     grazing *= grazing * (1.0 - facing);
     let fresnel = 0.03 + 0.6 * grazing;
@@ -205,7 +208,7 @@ fn fragment(in: Varyings) -> @location(0) vec4<f32> {
     let sun = saturate((0.03 - from_sun) * 300.0) + 0.5 * exp(-from_sun * 24.0);
     var sky = haze(along) + (vec3(0.6, 0.5, 0.35) + outdoors.glow) * sun * outdoors.sun_disc * saturate(along.y * 60.0) * shown;
     sky += night_sky(turned) * outdoors.night * saturate(along.y * 6.0) * shown;
-    let at = along.xz / (max(along.y, 0.0) + 0.16) * 0.15 + outdoors.cloud_drift;
+    let at = along.xz / (max(along.y, 0.0) + 0.16) * 0.19 + outdoors.cloud_drift;
     let billow = noise(at).b;
     let thickness = billow + (noise(at * 5.0 - outdoors.cloud_drift).b - 0.5) * 0.2 - mix(0.92, 0.08, outdoors.cloud_cover);
     let sunward = noise(at + toward_sun().xz * 0.02).b - billow;

@@ -70,7 +70,7 @@ pub(super) struct Drawables {
 impl Drawables {
     pub(super) fn is_up_to_date(&self) -> bool {
         let mut awake = self.awake.iter().filter_map(|id| self.by_id.get(id));
-        awake.all(|tracked| !tracked.drawable.is_stale() && !tracked.drawable.is_growing())
+        awake.all(|tracked| !tracked.drawable.is_stale())
     }
 
     /// Follows the frame's bodies, and looks again at each whose fields or look have changed.

@@ -49,6 +49,7 @@ pub(super) struct Surroundings {
     precipitation: Precipitation,
     /// The atmosphere whose rain and snow fall in this frame.
     falling: Option<ResolvedAtmosphere>,
+    lamp_share: f32,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -105,6 +106,7 @@ impl Surroundings {
         if let Some((color, depth_m)) = water {
             daylight.submerge(Color::from_u8_array(color).to_linear().truncate(), depth_m as f32);
         }
+        self.lamp_share = hour.map_or(1.0, |_| 1.0 - 0.88 * ramp(DIM / 2.0, DIM, daylight.strength));
         self.falling = water.is_none().then_some(atmosphere);
         self.cloud_drift =
             (self.cloud_drift - atmosphere.wind.xz() * frame.delta_s / CLOUD_PERIOD_M).fract_gl();
@@ -123,6 +125,11 @@ impl Surroundings {
             list,
         );
         self.draw_ground(&atmosphere, frame, assets.store(), list);
+    }
+
+    /// How much of their strength entities' lights have. Where the sun goes round, it outshines them by day.
+    pub(super) fn lamp_share(&self) -> f32 {
+        self.lamp_share
     }
 
     /// Adds rain and snow to the list's sprites.

@@ -176,6 +176,7 @@ impl Scene {
         });
         let max_lights = if environment.has_point_lights { budget.lights } else { 0 };
         self.lights.draw(frame, max_lights, &mut self.list.lights);
+        self.list.lights.iter_mut().for_each(|light| light.color *= self.surroundings.lamp_share());
         self.sprites.draw(frame, &input.camera.transform, &mut self.list.sprites);
     }
 }

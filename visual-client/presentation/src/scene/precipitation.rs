@@ -40,7 +40,7 @@ impl Precipitation {
             return;
         }
         let (camera, light) = (list.camera.transform, list.environment.outdoors.level_light);
-        let upward = (frame.global(camera.translation), Vector::y());
+        let upward = (frame.global(camera.translation + Vec3::Y * list.camera.near_m), Vector::y());
         let roof = frame.first_hit(upward, ROOF_M, |body| {
             frame.type_of(body).is_some_and(|it| it.is_scenery() && it.visual.is_some())
         });

@@ -134,8 +134,9 @@ vec4 shaded(vec3 fromEye) {
   vec3 mirrored = reflect(along, normal);
   mirrored.y = abs(mirrored.y) * 0.9 + 0.1;
   float depth = max(vColor.a, 0.0);
-  float murk = 1.0 - exp(-depth * (0.22 + 0.1 / (abs(along.y) + 0.1)));
-  vec3 body = (vColor.rgb + vec3(0.03, 0.26, 0.2) * exp(-depth * 0.22)) * levelLight;
+  // Near by it stays a little clear however deep it is, so that a swimmer can be seen.
+  float murk = min(1.0 - exp(-depth * (0.22 + 0.1 / (abs(along.y) + 0.1))), 0.62 + length(fromEye) * 0.012);
+  vec3 body = (vColor.rgb + vec3(0.01, 0.24, 0.22) * exp(-depth * 0.22)) * levelLight;
   float grazing = (1.0 - facing) * (1.0 - facing);
   grazing *= grazing * (1.0 - facing);
   float fresnel = 0.03 + 0.6 * grazing;
@@ -180,7 +181,7 @@ vec4 shaded(vec3 fromEye) {
   float sun = saturate((0.03 - fromSun) * 300.0) + 0.5 * exp(-fromSun * 24.0);
   vec3 sky = haze(along) + (vec3(0.6, 0.5, 0.35) + glow) * sun * sunDisc * saturate(along.y * 60.0) * shown;
   sky += nightSky(turned) * night * saturate(along.y * 6.0) * shown;
-  vec2 at = along.xz / (max(along.y, 0.0) + 0.16) * 0.15 + cloudDrift;
+  vec2 at = along.xz / (max(along.y, 0.0) + 0.16) * 0.19 + cloudDrift;
   float billow = noise(at).b;
   float thickness = billow + (noise(at * 5.0 - cloudDrift).b - 0.5) * 0.2 - mix(0.92, 0.08, cloudCover);
   float sunward = noise(at + sunDirection.xz * 0.02).b - billow;

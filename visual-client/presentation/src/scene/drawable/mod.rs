@@ -178,7 +178,7 @@ impl Drawable {
         self.stale
     }
 
-    pub(super) fn is_growing(&self) -> bool {
+    fn is_growing(&self) -> bool {
         self.growth.is_some_and(|growth| growth < 1.0)
     }
 

@@ -28,8 +28,11 @@ const MAX_SCATTERS: usize = 32;
 const MAX_MODEL_CELLS: f64 = 48.0;
 /// The same for the whole of a small area, along each side.
 const MAX_LOCAL_CELLS: f64 = 16.0;
-/// At any quality a sparse thing keeps its model until its reach is this share of its distance.
+/// Beyond the view, a thing keeps its model only while its reach is this share of its distance. A smaller one would be
+/// seen to float, since the land there is not exact.
 const LEAST_MODEL_SIZE: f32 = 0.012;
+/// Lower things are not missed in the distance, and their models end so near that a cutout would be seen to be one.
+const MIN_CUTOUT_HEIGHT_M: f32 = 2.0;
 /// How many tiles of stand-ins are filled in one frame.
 const TILES_PER_FRAME: usize = 24;
 
@@ -141,7 +144,7 @@ fn model_range_m(
 ) -> f64 {
     let entities_m = culling.too_small_m(Size { reach_m, is_scenery: of.verbs.is_empty() }).into();
     let in_view_m = world.view_distance * 1.1 + 10.0;
-    let large_m = f64::from(reach_m / culling.least_size.min(LEAST_MODEL_SIZE)).min(DRAW_DISTANCE_M);
+    let large_m = f64::from(reach_m / LEAST_MODEL_SIZE).min(DRAW_DISTANCE_M);
     let cells_m = |cells: f64| if is_local(scatter) { f64::INFINITY } else { scatter.spacing * cells };
     let further_m = large_m.min(cells_m(quality.budget().model_cells)).max(in_view_m);
     // Where entities that are in view are hidden for being small, their stand-ins must be too.
@@ -159,7 +162,8 @@ fn cutout(stand_ins: &StandIns) -> Option<Cutout> {
     let Prototype { tree, lift_m, range_m, .. } = stand_ins.prototype();
     let (lift_m, top_m) = (*lift_m as f32, tree.bounds?.max.y);
     let silhouette = Silhouette::fit(top_m + lift_m, |height_m| tree.slice_at(height_m - lift_m));
-    Some(Cutout::new(stand_ins.scatter(), silhouette, *range_m as f32))
+    (top_m + lift_m >= MIN_CUTOUT_HEIGHT_M)
+        .then(|| Cutout::new(stand_ins.scatter(), silhouette, *range_m as f32))
 }
 
 /// Where a cell's thing stands, unless the cell has none or it has been cleared.

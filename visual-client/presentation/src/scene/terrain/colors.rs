@@ -9,10 +9,12 @@ use crate::scene::daylight::ramp;
 
 /// Each material is looked up as if the point were this much higher and steeper, in spreads, and the results are mixed.
 const TAPS: [(f32, f32); 4] = [(-0.75, -0.25), (-0.25, 0.75), (0.25, -0.75), (0.75, 0.25)];
-const SLOPE_SPREAD_DEGREES: f32 = 4.5;
+const SLOPE_SPREAD_DEGREES: f32 = 3.0;
 /// Dry and lush ground, as what multiplies a material's colour.
 const DRY: Vec3 = Vec3::new(1.38, 1.14, 0.85);
 const LUSH: Vec3 = Vec3::new(0.7, 0.88, 1.0);
+/// How much of each colour a metre of water takes from the light that reaches the sea bed and returns.
+const ABSORPTION: Vec3 = Vec3::new(1.1, 0.2, 0.08);
 
 pub(super) struct GroundColors<'a> {
     land: &'a Land,
@@ -55,7 +57,10 @@ impl<'a> GroundColors<'a> {
         color *=
             Vec3::ONE.lerp(if dryness > 0.0 { DRY } else { LUSH }, dryness.abs() * (0.12 + 0.88 * greenness));
         color *= 1.0 + fine * 0.05 - (spot.hollow * 1.1).clamp(-0.14, 0.28);
+        // Bare slopes are rough at whatever scale they are seen.
+        color *= 1.0 + noise(at, 2 * cell_m) * 0.3 * (1.0 - greenness) * ramp(15.0, 40.0, slope_degrees);
         if self.land.sea_level().is_some() {
+            color *= (ABSORPTION * (height_m - self.shore_m).min(0.0)).exp();
             color *= 1.0.lerp(0.68, ramp(0.5, 0.05, height_m - self.shore_m));
         }
         self.under_cover(spot, slope_degrees, color)
@@ -64,7 +69,7 @@ impl<'a> GroundColors<'a> {
 
     /// `wobble` moves the borders between materials, so that they do not follow the contours.
     fn materials(&self, spot: &Spot, slope_degrees: f32, wobble: f32) -> Vec3 {
-        let spread_m = 0.3 + 0.04 * (spot.height_m - self.shore_m).abs();
+        let spread_m = 0.3 + 0.025 * (spot.height_m - self.shore_m).abs();
         // Wider cells make slopes seem gentler, which would turn distant cliffs green.
         let slope_degrees = slope_degrees * (1.0 + 0.035 * spot.cell_m.ilog2() as f32);
         let tap = |(higher, steeper): (f32, f32)| {
