@@ -3,7 +3,7 @@
 use std::sync::{MutexGuard, PoisonError};
 use std::time::Duration;
 
-use dee_model::body::Modes;
+use dee_model::body::{Medium, Modes};
 use dee_model::input::{Control, Controls, Input};
 use dee_model::interface::{AIM_ARGUMENT, PlayerRefusal, Verb};
 use dee_model::space::Vector;
@@ -80,7 +80,11 @@ impl HeadlessPlayer {
 
     fn settle(&self) {
         self.with(|replica, now| self.rest(replica, now));
-        self.wait(SETTLE_TIMEOUT, |replica, _| replica.settled().then_some(()));
+        // A diver would have floated back up by the time that it was at rest.
+        let is_swimming =
+            |replica: &Replica| replica.movement().is_some_and(|it| it.stance.medium == Some(Medium::Water));
+        let timeout = if self.with(|replica, _| is_swimming(replica)) { TAP } else { SETTLE_TIMEOUT };
+        self.wait(timeout, |replica, _| replica.settled().then_some(()));
     }
 
     fn press_for(&self, input: Input, duration: Duration) {

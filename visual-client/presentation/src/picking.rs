@@ -8,7 +8,7 @@ use glam::Vec2;
 
 use crate::camera::{Camera, DISTANCE_RANGE_M};
 use crate::frame::{Body, Frame};
-use crate::input::{Aim, Focus};
+use crate::input::{Device, Input};
 
 /// How near something must be for the interact key to offer it: the range that a verb has by default.
 const REACH_M: f64 = 3.0;
@@ -25,7 +25,8 @@ pub struct Candidates {
 
 impl Candidates {
     /// `carrier` is what the avatar sits on. It is always near and in sight, so it is never lit up.
-    pub fn find(picker: Picker, aim: Aim, focus: Focus, carrier: Option<EntityId>) -> Self {
+    pub fn find(picker: Picker, input: &Input, carrier: Option<EntityId>) -> Self {
+        let (aim, focus) = (input.aim(), input.focus());
         let hovered = aim.at.filter(|_| !focus.hovering).and_then(|at| picker.under(at, false));
         let has_verbs = |id: &EntityId| {
             picker
@@ -37,7 +38,9 @@ impl Candidates {
         let (hovered, carrier) = (hovered.filter(|&id| Some(id) != carrier), carrier.filter(has_verbs));
         // A rider must be able to reach the verb that gets them off, whatever they stop beside.
         let in_reach = if carrier.is_some() { None } else { picker.in_reach() };
-        Self { hovered, in_reach, carrier, is_aimed: aim.centred && carrier.is_none() }
+        // A gamepad cannot click, so its crosshair is a rider's only way to anything else.
+        let is_aimed = aim.centred && (carrier.is_none() || input.device() == Device::Pad);
+        Self { hovered, in_reach, carrier, is_aimed }
     }
 
     /// What the avatar sits on, if that has verbs. The interact key then opens it.

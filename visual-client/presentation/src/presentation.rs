@@ -156,7 +156,7 @@ impl Presentation {
         self.act(replica, now);
         let is_free = !self.ui.is_modal() && !self.camera.is_flying();
         self.candidates = if is_free {
-            Candidates::find(self.picker(), self.input.aim(), focus, self.situation.carrier)
+            Candidates::find(self.picker(), &self.input, self.situation.carrier)
         } else {
             Candidates::default()
         };

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use dee_brain::{Aim, HeadlessPlayer, MAX_PRESS, Situation, Target};
+use dee_brain::{Aim, HeadlessPlayer, MAX_PRESS, Ride, Situation, Target};
 use dee_model::input::Controls;
 use dee_model::interface::PlayerRefusal;
 use dee_model::space::Vector;
 
 use crate::arguments::coordinates;
-use crate::narrator::{heading, say};
+use crate::narrator::{compass_point, heading, say};
 use crate::phrase::Phrase;
 use crate::scenery;
 use crate::thing::{Thing, find};
@@ -127,7 +127,7 @@ fn steer(player: &HeadlessPlayer, words: &[&str]) -> Result<(), PlayerRefusal> {
 }
 
 fn report_travel(player: &HeadlessPlayer, way: Vector) {
-    let level = (way.xz().norm(), crate::narrator::compass_point(way));
+    let level = (way.xz().norm(), compass_point(way));
     let parts = [level, (way.y.abs(), if way.y > 0.0 { "up" } else { "down" })];
     let parts = parts.into_iter().filter(|(metres, _)| *metres >= 0.5);
     let parts = Vec::from_iter(parts.map(|(metres, way)| format!("{:.0} m {way}", metres.round())));
@@ -136,7 +136,9 @@ fn report_travel(player: &HeadlessPlayer, way: Vector) {
     } else {
         format!("You go {}.", parts.join(" and "))
     });
-    scenery::describe(player);
+    if let Some(ride) = player.with(|replica, now| Ride::of(replica, now)) {
+        say(format!("You face {}.", scenery::facing(&ride)));
+    }
 }
 
 /// A direction, a position or a thing.

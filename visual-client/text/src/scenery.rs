@@ -19,8 +19,7 @@ pub(crate) fn describe(player: &HeadlessPlayer) {
     let Situation { modes, medium, ride, land, hour, weather } =
         player.with(|it, now| Situation::of(it, now));
     if let Some(ride) = &ride {
-        let facing = compass_point(yawed(ride.yaw) * -Vector::z());
-        say(format!("{} It faces {facing}.", seat(player, ride)));
+        say(format!("{} It faces {}.", seat(player, ride), facing(ride)));
     }
     medium.into_iter().for_each(|medium| say(within(medium)));
     let on = Vec::from_iter(modes.iter().filter(|it| it.is_on).map(|it| it.name.replace('_', " ")));
@@ -33,6 +32,10 @@ pub(crate) fn describe(player: &HeadlessPlayer) {
     if !sky.is_empty() {
         say(sky.join(" "));
     }
+}
+
+pub(crate) fn facing(ride: &Ride) -> &'static str {
+    compass_point(yawed(ride.yaw) * -Vector::z())
 }
 
 pub(crate) fn seat(player: &HeadlessPlayer, ride: &Ride) -> String {

@@ -242,7 +242,7 @@ impl Session {
         } else {
             "Something is in the way.".to_owned()
         });
-        narrator::look_around(&self.player, false);
+        self.updates().look_around(&self.player);
     }
 
     fn fire(&self, things: &[Thing], aim: &Phrase) -> Result<(), PlayerRefusal> {

@@ -62,6 +62,12 @@ impl UpdatePrinter {
         (self.dialog, self.panel, self.world) = (dialog, panel, world.or(self.world.take()));
     }
 
+    /// A look round says whether the avatar is swimming, so that is not news afterwards.
+    pub(crate) fn look_around(&mut self, player: &HeadlessPlayer) {
+        look_around(player, false);
+        self.medium = player.with(|replica, _| replica.movement()?.stance.medium);
+    }
+
     fn print_seat_and_medium(&mut self, player: &HeadlessPlayer) {
         let seen = player.with(|replica, now| {
             let avatar = replica.avatar().filter(|&id| replica.entity(id).is_some())?;

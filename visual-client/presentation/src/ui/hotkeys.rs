@@ -95,8 +95,8 @@ fn keyed_verbs<'a>(
 /// The entities whose menus say which hotkeys are on offer: the avatar, and those that share a key with another.
 pub(super) fn entities_to_ask(replica: &Replica, situation: &Situation) -> Vec<EntityId> {
     let verbs = Vec::from_iter(keyed_verbs(replica, situation, None));
-    let is_shared = |verb: &Verb| verbs.iter().any(|(.., it)| it.key == verb.key && !std::ptr::eq(*it, verb));
-    let asked = verbs.iter().filter(|(owner, _, verb)| *owner == Owner::Avatar || is_shared(verb));
+    let is_shared = |id, verb: &Verb| verbs.iter().any(|(_, other, it)| it.key == verb.key && *other != id);
+    let asked = verbs.iter().filter(|(owner, id, verb)| *owner == Owner::Avatar || is_shared(*id, verb));
     let mut entities = Vec::from_iter(asked.map(|&(_, id, _)| id));
     entities.dedup();
     entities
@@ -144,7 +144,9 @@ impl Hotkeys {
             };
         }
         let rest = self.all.iter_mut().filter(|it| it.button.is_none() && it.key != CHAT_KEY);
-        let (urgent, others): (Vec<_>, Vec<_>) = rest.partition(|it| it.is_urgent());
+        // Ctrl comes here only while its button dives, and must not move the others as it comes and goes.
+        let (urgent, mut others): (Vec<_>, Vec<_>) = rest.partition(|it| it.is_urgent() && it.key != "Ctrl");
+        others.sort_by_key(|it| it.key == "Ctrl");
         self.overflows_pad = urgent.len() + others.len() > SPARE_BUTTONS.len();
         let spare = &SPARE_BUTTONS[..SPARE_BUTTONS.len() - usize::from(self.overflows_pad)];
         for (hotkey, &button) in urgent.into_iter().chain(others).zip(spare) {

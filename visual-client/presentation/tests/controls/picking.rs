@@ -64,3 +64,24 @@ fn when_armed_the_left_button_fires_and_the_right_one_opens() {
         "closing it fires nothing"
     );
 }
+
+#[test]
+fn a_shot_is_aimed_at_what_is_under_the_cursor_beyond_the_avatar() {
+    let mut rig = Rig::new(DESKTOP);
+    rig.spawn(CHEST, FAR);
+    let face = FAR + Vector::z() * 0.5;
+    rig.spawn(CHEST, rig.eye().lerp(&face, 0.25));
+    rig.arm();
+    rig.drag(MouseButton::Left, &[rig.on_screen(face)]);
+    assert_near(rig.shots()[0], (face - STANDING).normalize());
+}
+
+#[test]
+fn a_hill_hides_what_is_behind_it_and_is_itself_a_place() {
+    let mut rig = Rig::new(DESKTOP);
+    rig.spawn(CHEST, FAR);
+    rig.shape_land(None, |_, z| if (-4.0..=-2.0).contains(&z) { 3.0 } else { 0.0 });
+    let (picker, at) = (rig.presentation.picker(), rig.on_screen(FAR));
+    let place = picker.place_under(at).unwrap();
+    assert!(picker.under(at, false).is_none() && place.z > -2.0 && place.y > 1.0, "{place:?}");
+}

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use dee_client_protocol::input::InputPacket;
 use dee_client_protocol::message::{FromClient, ShownEntity, ToClient};
 use dee_client_protocol::snapshot::SnapshotWriter;
 use dee_model::catalog::{BodyKind, Catalog, Dynamic, EntityType, Shape, World};
@@ -32,6 +33,7 @@ pub(crate) const WALL: TypeId = TypeId(2);
 pub(crate) const CHEST: TypeId = TypeId(3);
 pub(crate) const SPEED_M_PER_S: f64 = 4.0;
 pub(crate) const STANDING: Vector = Vector::new(0.0, 0.9, 0.0);
+const CONFIRMED_AT_ONCE: usize = 90;
 
 fn catalog() -> Catalog {
     let entity_type = |name: &str, kind, shape| EntityType {
@@ -86,7 +88,8 @@ pub(crate) struct Rig {
     replica: Replica,
     tick: Tick,
     last_id: u64,
-    snapshots: u8,
+    snapshots: u16,
+    zone_state: PlayerState,
 }
 
 impl Rig {
@@ -98,6 +101,7 @@ impl Rig {
             tick: Tick(600),
             last_id: 0,
             snapshots: 0,
+            zone_state: PlayerState::default(),
         };
         let now = rig.tick.start();
         rig.replica.connected(now);
@@ -147,10 +151,26 @@ impl Rig {
 
     /// Has the zone say where the avatar is, or what it steers.
     pub(crate) fn place(&mut self, movement: MovementState, control: Control) {
+        (self.zone_state.movement, self.zone_state.control) = (movement, control);
+        self.zone_state.relocations += 1;
+        self.send_zone_state();
+    }
+
+    fn send_zone_state(&mut self) {
         self.snapshots += 1;
-        let state = PlayerState { movement, control, relocations: self.snapshots, ..PlayerState::default() };
-        let snapshot = SnapshotWriter::new(self.snapshots.into(), self.tick, Vector::zeros(), Some(&state));
+        let snapshot =
+            SnapshotWriter::new(self.snapshots, self.tick, Vector::zeros(), Some(&self.zone_state));
         self.replica.receive_datagram(self.tick.start(), &snapshot.finish()).unwrap();
+    }
+
+    /// Has the zone agree with the prediction, which otherwise stops after two seconds of inputs.
+    fn confirm_inputs(&mut self) {
+        let packet = self.replica.poll_datagram().map(|datagram| InputPacket::decode(&datagram).unwrap());
+        if let Some(packet) = packet.filter(|packet| packet.inputs.len() >= CONFIRMED_AT_ONCE) {
+            self.zone_state.applied = packet.first.plus(packet.inputs.len() - 1);
+            self.zone_state.movement = self.replica.steered().map_or(self.movement(), |(_, state)| state);
+            self.send_zone_state();
+        }
     }
 
     pub(crate) fn reload(&mut self, change: impl FnOnce(&mut Catalog)) {
@@ -212,6 +232,7 @@ impl Rig {
         for _ in 0..count {
             self.tick = self.tick + 1;
             self.update();
+            self.confirm_inputs();
         }
     }
 

@@ -22,7 +22,7 @@ const BESIDE_CART = [-3, 3, 2];
 const BESIDE_BOAT = [1, 0, -24];
 
 const height = async (page) => (await state(page)).position[1];
-const bring = (world, name, place) => world.lua(`dee.player("${name}"):move_to({ at = { ${place} } })`);
+const bring = (world, name, place) => world.lua(`dee.player("${name}").body:move_to({ at = { ${place} } })`);
 
 play("a rambler sprints, shoots, drives, swims and sails by keyboard", { game: "shore", args: [] }, async (test) => {
   const [page, world] = [await test.join("kit"), test.world];

@@ -135,9 +135,11 @@ fn a_mount_goes_the_way_that_the_camera_faces() {
 fn a_swimmer_is_told_how_to_dive_and_does() {
     let mut rig = Rig::new(DESKTOP);
     rig.shape_land(Some(0.0), |_, _| -20.0);
+    rig.press(&[KeyCode::Space]);
     rig.frames(1800);
     let floating = rig.position().y;
-    assert!(rig.says("W A S D swim") && rig.says("C dive") && !rig.says("Space jump"));
+    let hints = ["W A S D swim", "C dive", "Space jump"].map(|hint| rig.says(hint));
+    assert_eq!(hints, [true, true, false], "{:?}", rig.movement());
     rig.key(KeyCode::KeyC, true);
     rig.frames(60);
     assert!(rig.position().y < floating - 1.0);
