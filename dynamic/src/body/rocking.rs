@@ -1,13 +1,14 @@
-//! Notices a body that moves without getting anywhere. On uneven land, rapier's contacts can keep one rocking by a
-//! few millimetres for ever.
+//! Notices a body that moves without getting anywhere. On uneven land, rapier's contacts can keep one rocking for
+//! ever: a box by a few millimetres, and a cylinder by several degrees.
 
 use dee_model::space::Pose;
 use dee_model::time::TICK_HZ;
 
 use super::state::displacement_m;
 
-/// A body is rocking once no point of it has gone this far for a second.
-const RANGE_M: f64 = 0.05;
+/// A body is rocking once no point of it has gone this far in so many ticks.
+const RANGE_M: f64 = 0.2;
+const TICKS: u64 = 3 * TICK_HZ;
 /// It then counts as slow at this many times the usual speed.
 const TOLERANCE: f64 = 10.0;
 
@@ -24,7 +25,7 @@ impl Rocking {
 
     /// How many times faster than usual it may move and still count as slow.
     pub(crate) fn tolerance(&self) -> f64 {
-        if self.ticks >= TICK_HZ { TOLERANCE } else { 1.0 }
+        if self.ticks >= TICKS { TOLERANCE } else { 1.0 }
     }
 
     /// Notes the pose after a tick, and returns the tolerance if that has changed.

@@ -121,7 +121,12 @@ fn note_if_asleep(cx: &NodeContext, scene: &mut Scene, zones: &mut Zones, entity
     else {
         return;
     };
-    let pose = scene.physics.state(body.handle.expect("a simulated body is in rapier")).pose;
+    let handle = body.handle.expect("a simulated body is in rapier");
+    let pose = scene.physics.state(handle).pose;
+    // Whatever wakes it may move it only gently.
+    if body.rocking.take().is_some_and(|rocking| rocking.tolerance() > 1.0) {
+        scene.physics.set_sleep_tolerance(handle, 1.0);
+    }
     if body.is_owned() {
         body.record.asleep = true;
         scene.dirty.save(entity);

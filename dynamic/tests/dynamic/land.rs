@@ -137,7 +137,7 @@ fn a_new_heightmap_keeps_the_edits_and_moves_what_stood_on_the_old() {
         cluster.run_until(4.0, |cluster| cluster.all_asleep(&bodies));
         cluster.set_terrain(|_, _| height, None);
         cluster.run(2.0);
-        assert_near(cluster.position(bodies[0]), v(8.0, height + 1.5, 8.0), 0.05);
+        assert_near(cluster.position(bodies[0]), v(8.0, height + 1.5, 8.0), 0.15);
         assert_near(cluster.position(bodies[1]), v(-9.0, height + 0.9, 8.0), 0.05);
     }
 }
@@ -196,6 +196,9 @@ fn crates_come_to_rest_on_uneven_land() {
             cluster.spawn(&mobile(shapes[number as usize % 4].clone(), 10.0), v(x, height(x, z) + 0.8, z))
         };
         let crates: Vec<_> = (0..100).map(place).collect();
-        cluster.run_until(8.0, |cluster| cluster.all_asleep(&crates));
+        cluster.run(8.0);
+        let awake: Vec<_> =
+            crates.iter().filter_map(|it| cluster.view(*it)).filter(|it| !it.asleep).collect();
+        assert!(awake.is_empty(), "with bumps of {bumps_m} m on {nodes} nodes: {awake:?}");
     }
 }
