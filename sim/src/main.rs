@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use clap::Parser;
-use dee_sim::faults::{SeedReport, simulate};
+use dee_sim::faults::{SeedReport, simulate, simulate_largest};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -22,6 +22,9 @@ struct Args {
     /// How many seeds to run. With one, its faults are listed.
     #[arg(long, default_value_t = 1)]
     count: u64,
+    /// Plays the largest game for every seed, and not one of the size that the seed draws.
+    #[arg(long)]
+    largest: bool,
     /// How many to run at once. The default is one for each core.
     #[arg(long)]
     threads: Option<usize>,
@@ -69,7 +72,7 @@ fn main() -> ExitCode {
         for _ in 0..threads.max(1) {
             scope.spawn(|| {
                 while let Some(index) = next_seed() {
-                    let run = simulate(args.seed.wrapping_add(index));
+                    let run = if args.largest { simulate_largest } else { simulate }(args.seed.wrapping_add(index));
                     if args.count == 1 {
                         run.faults.iter().for_each(|fault| println!("{fault}"));
                     }

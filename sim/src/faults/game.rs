@@ -1,5 +1,7 @@
 //! The game that every seed plays, and the size of its cluster.
 
+use std::time::Duration;
+
 use rand::RngExt;
 use rand_pcg::Pcg64;
 
@@ -25,6 +27,8 @@ const GAME: [(&str, &str); 8] = game![
 /// world is often wholly at rest, or on one node, which a busy one never is.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Scenario {
+    /// How long faults go on for. Recovery and the audit come after.
+    pub(super) fault_period: Duration,
     pub(super) players: usize,
     carriers: usize,
     crates: usize,
@@ -32,11 +36,15 @@ pub(super) struct Scenario {
 }
 
 impl Scenario {
+    pub(super) const LARGEST: Self =
+        Self { fault_period: Duration::from_secs(30), players: 8, carriers: 3, crates: 2, has_shuttle: true };
+
     pub(super) fn draw(random: &mut Pcg64) -> Self {
         if random.random_bool(0.05) {
-            return Self { players: 8, carriers: 3, crates: 2, has_shuttle: true };
+            return Self::LARGEST;
         }
         Self {
+            fault_period: Duration::from_secs(20),
             players: random.random_range(2..=4),
             carriers: random.random_range(1..=3),
             crates: usize::from(random.random_bool(0.25)),

@@ -1,4 +1,4 @@
-//! The fault simulator: a seeded half minute of play, with everything going wrong, under the checkers.
+//! The fault simulator: up to half a minute of seeded play, with everything going wrong, under the checkers.
 //!
 //! A seed decides the network, the disk, what the players do and every fault, so a failure replays exactly.
 
@@ -23,13 +23,21 @@ use workload::Workload;
 
 use crate::{Cluster, Conditions, Options, SimError};
 
-/// How long faults go on for. Recovery and the audit come after.
-const FAULT_PERIOD: Duration = Duration::from_secs(30);
 const STEP_S: f64 = 0.1;
-/// Plays one seed.
+
+/// Plays one seed, in a game of the size that it draws.
 pub fn simulate(seed: u64) -> SeedReport {
+    simulate_in(seed, None)
+}
+
+/// Plays one seed in the largest game, which takes about four times as long.
+pub fn simulate_largest(seed: u64) -> SeedReport {
+    simulate_in(seed, Some(Scenario::LARGEST))
+}
+
+fn simulate_in(seed: u64, scenario: Option<Scenario>) -> SeedReport {
     let mut run = SeedReport { seed, ..SeedReport::default() };
-    run.failure = match catch_unwind(AssertUnwindSafe(|| play(&mut run))) {
+    run.failure = match catch_unwind(AssertUnwindSafe(|| play(&mut run, scenario))) {
         Ok(result) => result.err().map(|error| error.to_string()),
         Err(panic) => {
             let text =
@@ -69,17 +77,17 @@ fn options(random: &mut Pcg64) -> Options {
     }
 }
 
-fn play(run: &mut SeedReport) -> Result<(), SimError> {
+fn play(run: &mut SeedReport, scenario: Option<Scenario>) -> Result<(), SimError> {
     let mut random = Pcg64::seed_from_u64(run.seed);
-    let scenario = Scenario::draw(&mut random);
+    let scenario = scenario.unwrap_or_else(|| Scenario::draw(&mut random));
     let mut cluster = Cluster::start(Folder::from_files(scenario.files(0)), options(&mut random))?;
     let mut workload = Workload::join(&mut cluster, scenario.players)?;
     let mut injector = FaultInjector::new(&cluster, scenario, &mut random);
-    let faults_end: Time = cluster.now() + FAULT_PERIOD;
+    let faults_end: Time = cluster.now() + scenario.fault_period;
     while cluster.now() < faults_end {
         injector.inject_due(&mut cluster, &mut random, run);
         injector.supervise(&mut cluster, &mut random)?;
-        if run.handoffs == 0 && faults_end.since(cluster.now()) < FAULT_PERIOD / 3 {
+        if run.handoffs == 0 && faults_end.since(cluster.now()) < scenario.fault_period / 3 {
             workload.force_handoff(&mut cluster, &mut random);
         }
         workload.play(&mut cluster, &mut random);
