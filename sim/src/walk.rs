@@ -10,18 +10,20 @@ use dee_model::time::{TICK_SECONDS, Time};
 const SUCCESS_WITHIN_M: f64 = 0.1;
 /// A walk stops this near its goal.
 const STOP_WITHIN_M: f64 = 0.01;
-/// A walk that gets no nearer for this long has failed.
+const CLIMB_M: f64 = 0.25;
+/// A walk that gets no nearer, and no higher, for this long has failed.
 const STUCK_AFTER: Duration = Duration::from_secs(1);
 
 pub(crate) struct StraightWalk {
     goal: Vector,
     nearest_m: f64,
+    highest_m: f64,
     progressed_at: Time,
 }
 
 impl StraightWalk {
     pub(crate) fn new(now: Time, goal: Vector) -> Self {
-        Self { goal, nearest_m: f64::INFINITY, progressed_at: now }
+        Self { goal, nearest_m: f64::INFINITY, highest_m: f64::NEG_INFINITY, progressed_at: now }
     }
 
     /// The next input for an avatar with this position and speed, or `None` once it has arrived or is stuck.
@@ -35,6 +37,10 @@ impl StraightWalk {
             return None;
         } else if offset.norm() < self.nearest_m - STOP_WITHIN_M {
             (self.nearest_m, self.progressed_at) = (offset.norm(), now);
+        }
+        // Climbing a ladder is progress too.
+        if position.y > self.highest_m + CLIMB_M {
+            (self.highest_m, self.progressed_at) = (position.y, now);
         }
         Some(Input::toward(offset, (offset.norm() / (speed * TICK_SECONDS)).min(1.0)))
     }

@@ -26,6 +26,8 @@ const RECOVERY_M: f64 = 0.25;
 const WEDGED_M: f64 = 0.03;
 /// How far it may be in the land: more than rounding moves it, so that one which is parked stays still.
 const LAND_SKIN_M: f64 = 0.001;
+/// Rising slower than this into something overhead is no impact.
+const PRESSING_M_S: f64 = 1.0;
 const NEGLIGIBLE_M: f64 = 1e-6;
 
 /// What a vehicle touched in one step.
@@ -177,12 +179,14 @@ impl Mover<'_> {
             travel = deflected(travel * (1.0 - hit.fraction), hit.normal);
             let (is_floor, other) =
                 (hit.normal.y >= DRIVABLE_NORMAL_Y, hit.other.and_then(|it| self.index.get(it)));
+            // Its springs press it against a vehicle that lies on top of it. As impacts, that would keep both awake.
+            let is_load = hit.normal.y <= -DRIVABLE_NORMAL_Y && self.movement.momentum.y < PRESSING_M_S;
             if is_floor {
                 self.result.support = hit.other;
-            } else {
+            } else if !is_load {
                 self.report(&hit);
             }
-            if is_floor || other.is_none_or(|other| other.category != Category::Vehicle) {
+            if is_floor || is_load || other.is_none_or(|other| other.category != Category::Vehicle) {
                 self.meet(hit.normal, other.map_or(Vector::zeros(), |other| other.velocity));
             }
         }

@@ -99,7 +99,9 @@ pub(super) fn check_support(
                 && other_record.mount.is_none()
                 && solid.gap(pose, other_solid, other_pose, reach_m).is_some()
         });
-        ensure(clearance > -RESTING_M, || format!("{body:?} is {} m under the land", -clearance))?;
+        // A cart or a character does not give way, so it presses whatever it is parked on into the ground.
+        let deepest_m = if leans { solid.thickness_m() / 2.0 } else { RESTING_M };
+        ensure(clearance > -deepest_m, || format!("{body:?} is {} m under the land", -clearance))?;
         ensure(clearance < reach_m || leans, || format!("{body:?} is {clearance} m in the air"))?;
     }
     Ok(())

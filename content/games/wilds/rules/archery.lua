@@ -10,7 +10,7 @@ local Archer = dee.class("Archer", {
 })
 
 Archer:verb("shoot", {
-  label = "Draw the bow",
+  label = "Bow",
   range = "self",
   key = "F",
   aim = true,

@@ -34,7 +34,7 @@ local function spare_the_camp(at)
 end
 
 Builder:verb("level", {
-  label = "Level the ground",
+  label = "Level",
   range = "self",
   key = "L",
   cooldown = 1,

@@ -10,7 +10,7 @@ dee.scatter(
 dee.scatter(
   "beeches",
   "beech",
-  { spacing = 13, seed = 2, above = 4, below = 35, max_slope = 25, clumps = { size = 120, cover = 0.25 } }
+  { spacing = 13, seed = 2, above = 11, below = 35, max_slope = 25, clumps = { size = 120, cover = 0.25 } }
 )
 dee.scatter(
   "birches",

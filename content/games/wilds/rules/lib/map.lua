@@ -5,7 +5,7 @@ local map = {
   CAMP = dee.vector(-1350, 0, -80),
   -- Nobody may dig or build this near the camp.
   CAMP_RADIUS = 22,
-  MOORING = dee.vector(-1350, 0, -130),
+  MOORING = dee.vector(-1350, 0, -136),
   LIGHTHOUSE = dee.vector(-1380, 0, -360),
 }
 
