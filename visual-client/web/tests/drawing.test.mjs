@@ -168,8 +168,9 @@ materials = [{ name = "clay", color = "#c02020" }, { name = "moss", color = "#20
 
   await world.lua(`dee.player("ada").world:sculpt({ at = { ${ahead} }, radius = 4, paint = "moss" })`);
   await isMostly(1);
+  const [, , dryBlue] = await colorAt(page, ahead);
   await world.write("game.toml", `${settings}water = 1.2\nwater_color = "#0000ff"\n`);
-  await isMostly(2);
+  await until(async () => (await colorAt(page, ahead))[2] > dryBlue + 60);
 
   assert.ok((await colorAt(page, sky))[2] > 180);
   await world.lua(`dee.player("ada").world:set_hour(0)`);

@@ -175,7 +175,7 @@ fn fragment(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0)
     water = mix(water, vec4(outdoors.level_light * 0.95, 1.0), foam);
     if !is_front {
         // From below, the sky shows overhead and the depths are mirrored further out.
-        let window = smoothstep(0.25, 0.7, facing);
+        let window = smoothstep(0.25, 0.7, facing + slope.x * 3.0);
         water = vec4(mix(body * 1.3, outdoors.horizon, window * 0.7), 1.0) * select(1e-4, 0.9, flat_normal.y > 0.5);
     }
     let fog = fog_at(in.from_eye);

@@ -150,7 +150,7 @@ vec4 shaded(vec3 fromEye) {
   water = mix(water, vec4(levelLight * 0.95, 1.0), foam);
   if (!gl_FrontFacing) {
     // From below, the sky shows overhead and the depths are mirrored further out.
-    float window = smoothstep(0.25, 0.7, facing);
+    float window = smoothstep(0.25, 0.7, facing + slope.x * 3.0);
     water = vec4(mix(body * 1.3, horizon, window * 0.7), 1.0) * (flatNormal.y > 0.5 ? 0.9 : 1e-4);
   }
   vec4 fog = fogAt(fromEye);
