@@ -296,12 +296,13 @@ fn advance(
     Some((stride, still))
 }
 
-/// Whether a support is a rigid body that has all but stopped. Following it would keep both awake for ever.
+/// Whether a support is a floating body that has all but stopped. Following it would keep both awake for ever.
 fn is_creeping(support: EntityId, index: &SpatialIndex) -> bool {
     const CREEPING_M_S: f64 = 0.005;
     index.get(support).is_some_and(|it| {
         it.category == Category::Mobile
             && it.velocity.norm() + it.spin.norm() * it.solid.reach_m() < CREEPING_M_S
+            && surroundings(&it.solid.bounds(&it.pose), index).water_level.is_some()
     })
 }
 
