@@ -17,6 +17,7 @@ use crate::context::NodeContext;
 use crate::custody::{Custody, spawn_body};
 use crate::motion::{characters, drives, projectiles, riders};
 use crate::neighbours::Neighbours;
+use crate::placement::CheckReason;
 use crate::scene::{Exit, GroupRoot, Scene, TOUCH_M};
 use crate::tiling::ZoneRect;
 use crate::zones::Zones;
@@ -207,6 +208,10 @@ pub(crate) fn receive(
             bring_record_forward(cx, scene, tick, &mut record);
         }
         handed_characters.extend(def.is_character().then_some(entity));
+        // The land may have been sculpted under it after its last owner gave up the zone.
+        if record.asleep && scene.index.land().is_some() {
+            custody.checks_mut().check(entity, CheckReason::Loaded);
+        }
         spawn_body(cx, scene, record, def);
         for site in holders.into_iter().filter(|site| cx.is_reachable(*site)) {
             neighbours.entry(site).add_ghost();

@@ -182,9 +182,10 @@ fn rest_on_edges(piece: &ConvexPiece, facet: &Facet, least_m: f64, most_m: f64) 
     const MARGIN_M: f64 = 0.05;
     let (from_m, length_m) = (least_m - MARGIN_M, most_m - least_m + 2.0 * MARGIN_M);
     let above = ConvexPiece { pose: Pose { position: position - Vector::y() * from_m, rotation }, ..*piece };
+    // A face that is nearly parallel to the facet can seem to touch it from the start.
     time_of_impact(above, &piece_of(facet), Vector::y() * -length_m).map_or(
         Rest::NOWHERE,
-        |(fraction, gap)| Rest { drop_m: from_m + length_m * fraction, normal: gap.normal },
+        |(fraction, gap)| Rest { drop_m: (from_m + length_m * fraction).max(least_m), normal: gap.normal },
     )
 }
 

@@ -130,6 +130,10 @@ fn sweeper<'a>(
 /// Moves out of whatever the vehicle has turned into, or has moved into it. Says whether that was enough.
 fn get_clear(movement: &mut MovementState, sweeper: &Sweeper) -> bool {
     let Some(overlap) = sweeper.overlap(movement.position) else { return true };
+    // There is no way out through the ground, so whatever is on top has to give way.
+    if movement.grounded && overlap.normal.y <= -DRIVABLE_NORMAL_Y {
+        return true;
+    }
     let way_out = overlap.normal * (-overlap.distance).min(RECOVERY_M);
     movement.position += way_out * sweeper.sweep(movement.position, way_out).map_or(1.0, |hit| hit.fraction);
     sweeper.overlap(movement.position).is_none_or(|overlap| overlap.distance > -WEDGED_M)
@@ -176,11 +180,13 @@ impl Mover<'_> {
                 return;
             };
             self.movement.position += travel * hit.fraction;
+            // Its springs press it against whatever lies on top of it. As an impact, or a slope to slide along, that
+            // would keep both awake.
+            let is_load = hit.normal.y <= -DRIVABLE_NORMAL_Y && self.movement.momentum.y < PRESSING_M_S;
+            let hit = if is_load { SweepHit { normal: -Vector::y(), ..hit } } else { hit };
             travel = deflected(travel * (1.0 - hit.fraction), hit.normal);
             let (is_floor, other) =
                 (hit.normal.y >= DRIVABLE_NORMAL_Y, hit.other.and_then(|it| self.index.get(it)));
-            // Its springs press it against a vehicle that lies on top of it. As impacts, that would keep both awake.
-            let is_load = hit.normal.y <= -DRIVABLE_NORMAL_Y && self.movement.momentum.y < PRESSING_M_S;
             if is_floor {
                 self.result.support = hit.other;
             } else if !is_load {

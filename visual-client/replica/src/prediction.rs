@@ -65,6 +65,9 @@ pub(crate) struct Prediction {
     settling_until: Option<InputNumber>,
     /// Whether a step since the last replay went nowhere for want of a collider.
     has_guessed: bool,
+    /// Whether the zone has found that idle inputs change nothing. A client that has something nearby a little out of
+    /// place could otherwise go on predicting a move, and being corrected, for ever.
+    is_zone_still: bool,
     /// Steps to take before every step that lacked a collider is sure to have been corrected.
     unverified_steps: usize,
     /// The bodies that it has lately pushed or steered.
@@ -86,6 +89,7 @@ impl Prediction {
             turn_correction: ErrorSmoothing::default(),
             settling_until: (!has_landed(&player_state.movement)).then(|| player_state.applied.plus(1)),
             has_guessed: false,
+            is_zone_still: false,
             unverified_steps: 0,
             push_offsets: Vec::new(),
         }
@@ -109,7 +113,9 @@ impl Prediction {
         self.choose_mover(context);
         let (before, input) =
             (self.movement(), context.collision.mover().map_or(input, |it| it.heeded(input)));
-        let is_idle = self.is_passive(input) && context.collision.is_at_rest(&before, context.world);
+        let is_idle = self.is_passive(input)
+            && (self.is_zone_still || context.collision.is_at_rest(&before, context.world));
+        self.is_zone_still &= is_idle;
         if is_idle || self.control() == Control::Carried || self.pending.len() == MAX_UNAPPLIED_INPUTS {
             return context.collision.release_pushed();
         }
@@ -187,6 +193,11 @@ impl Prediction {
         }
         self.settling_until
             .take_if(|input| actual.applied.after(*input) >= 0 || has_landed(&actual.movement));
+        let is_idle = |(input, _): &(Input, _)| Input { aim: None, ..*input } == Input::idle(&actual.movement);
+        self.is_zone_still = (applied > 0 || self.is_zone_still)
+            && (actual.movement.momentum, actual.movement.attitude.rates) == Default::default()
+            && agree(&self.confirmed.movement, &actual.movement)
+            && self.pending.iter().all(is_idle);
         (self.confirmed_tick, self.confirmed) = (tick, actual);
         self.choose_mover(context);
         let agrees = !is_relocated && agree(&expected, &actual.movement);

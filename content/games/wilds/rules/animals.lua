@@ -17,7 +17,7 @@ local Prey = dee.class("Prey", {
 function Prey:on_shot()
   if not self.fallen then
     self.fallen = true
-    self.body:set({ speed = 0, swim = 0 })
+    self.body:set({ speed = 0, swim = 0, jump = 0 })
     self.look:sound("thud.wav")
     self:after(CARCASS_S, "rot")
   end
