@@ -190,7 +190,11 @@ fn check_view(
     })?;
     for body in bodies.iter().filter(|body| (body.position - own).norm() < IN_VIEW_M) {
         let seen = seen_position(replica, now, body.entity);
-        ensure(close(seen, body.position), || format!("{name} sees {seen:?} for {body:?}"))?;
+        ensure(close(seen, body.position), || {
+            let copy = |id| replica.entity(id).map(|it| (it.motion(), &it.mount));
+            let carrier = copy(body.entity).and_then(|(_, mount)| copy(mount.as_ref()?.carrier));
+            format!("{name} sees {seen:?} for {body:?}, from {:?} on {carrier:?}", copy(body.entity))
+        })?;
     }
     ensure(gone.iter().all(|id| replica.entity(*id).is_none()), || {
         format!("{name} sees something that was destroyed")
