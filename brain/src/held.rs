@@ -113,7 +113,9 @@ impl HeldInput {
         if input.aim.is_some() || self.aim.is_none() && input.throttle == 0 {
             return input;
         }
-        let Some(mover) = Mover::of(senses, input.modes).filter(|mover| mover.faces_aim) else { return input };
+        let Some(mover) = Mover::of(senses, input.modes).filter(|mover| mover.faces_aim) else {
+            return input;
+        };
         match self.aim_direction(senses).filter(|direction| direction.xz().norm() > 1e-3) {
             Some(aim)
                 if input.throttle > 0 || turn_between(mover.yaw, yaw_toward(aim)).abs() > FACING_RADIANS =>

@@ -72,7 +72,8 @@ fn main() -> ExitCode {
         for _ in 0..threads.max(1) {
             scope.spawn(|| {
                 while let Some(index) = next_seed() {
-                    let run = if args.largest { simulate_largest } else { simulate }(args.seed.wrapping_add(index));
+                    let run =
+                        if args.largest { simulate_largest } else { simulate }(args.seed.wrapping_add(index));
                     if args.count == 1 {
                         run.faults.iter().for_each(|fault| println!("{fault}"));
                     }

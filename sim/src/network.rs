@@ -142,6 +142,8 @@ impl Network {
         let reliable = packet.stream().is_some();
         if self.random.random_bool(conditions.loss) {
             if !reliable {
+                // It still counts, or a sender that is retrying would seem to have fallen silent.
+                self.sent += 1;
                 return;
             }
             arrival += 2 * conditions.delay + conditions.jitter;

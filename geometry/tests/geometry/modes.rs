@@ -92,7 +92,9 @@ fn a_character_can_stand_up_while_it_leans_on_a_wall() {
 
 #[test]
 fn step_sets_the_highest_ledge_and_slope_the_steepest_ramp() {
-    for (step, height, is_climbed) in [(0.8, 0.8, true), (0.8, 0.85, false), (0.1, 0.2, false), (0.0, 0.2, false)] {
+    for (step, height, is_climbed) in
+        [(0.8, 0.8, true), (0.8, 0.85, false), (0.1, 0.2, false), (0.0, 0.2, false)]
+    {
         for mut scene in scenes(&[Setting::Step(step)]) {
             scene.add(v(10.0, height, 4.0), v(6.0, height / 2.0, 0.0));
             scene.walk_grounded(Vector::x(), 60);

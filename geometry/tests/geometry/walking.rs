@@ -76,7 +76,13 @@ impl Scene {
         self.add_body(Dynamic::new(BodyKind::Fixed, shape), at, rotation)
     }
 
-    pub(crate) fn add_sensor(&mut self, size: Vector, at: Vector, medium: Option<Medium>, push: Vector) -> EntityId {
+    pub(crate) fn add_sensor(
+        &mut self,
+        size: Vector,
+        at: Vector,
+        medium: Option<Medium>,
+        push: Vector,
+    ) -> EntityId {
         let effect = VolumeEffect { medium, push };
         let dynamic = Dynamic { effect, ..Dynamic::new(BodyKind::Sensor, Shape::Box { size }) };
         self.add_body(dynamic, at, Rotation::identity())

@@ -193,7 +193,8 @@ impl Prediction {
         }
         self.settling_until
             .take_if(|input| actual.applied.after(*input) >= 0 || has_landed(&actual.movement));
-        let is_idle = |(input, _): &(Input, _)| Input { aim: None, ..*input } == Input::idle(&actual.movement);
+        let is_idle =
+            |(input, _): &(Input, _)| Input { aim: None, ..*input } == Input::idle(&actual.movement);
         self.is_zone_still = (applied > 0 || self.is_zone_still)
             && (actual.movement.momentum, actual.movement.attitude.rates) == Default::default()
             && agree(&self.confirmed.movement, &actual.movement)

@@ -123,6 +123,10 @@ export interface Picture {
      */
     lights: Span;
     /**
+     * The rows of the presentation's `Outdoors`.
+     */
+    outdoors: Span;
+    /**
      * The texels of all joints and morph weights.
      */
     poses: Span;
@@ -162,6 +166,7 @@ export interface MeshData {
      * For each target and then each vertex, a texel of position and a texel of normal.
      */
     morphs: Span;
+    coarser: [Span, Span, Span];
 }
 
 /**
@@ -320,6 +325,7 @@ export interface MapData {
 
 export interface MaterialData {
     id: number;
+    shader: "SURFACE" | "LAND" | "WATER" | "SKY";
     baseColor: [number, number, number, number];
     emissive: [number, number, number];
     /**

@@ -45,9 +45,17 @@ export interface Verb {
     name: string;
     label: string;
     /**
-     * The key that the game binds it to, such as `E`, `1` or `Enter`.
+     * The key that the game binds it to, such as `E`, `1`, `Enter` or `MouseLeft`.
      */
     key: string | null;
+    /**
+     * Whether it goes the way that the player aims.
+     */
+    aim: boolean;
+    /**
+     * Whether it is told how long it was charged.
+     */
+    hold: boolean;
     args: Argument[];
 }
 
@@ -144,6 +152,58 @@ export interface HeldEntity {
 }
 
 /**
+ * How an entity in view is tilted, how it is moving, and what it is on.
+ */
+export interface Posture {
+    /**
+     * In radians. Positive lifts its nose.
+     */
+    pitch: number;
+    /**
+     * In radians. Positive lifts its right side.
+     */
+    roll: number;
+    /**
+     * The names of the modes that it is in, with `swim` or `climb` last.
+     */
+    modes: string[];
+    /**
+     * The id of what it sits on or is attached to.
+     */
+    carrier: number | null;
+    /**
+     * The name of its seat on that.
+     */
+    seat: string | null;
+}
+
+/**
+ * One of the modes of the avatar, or of the mount that it steers.
+ */
+export interface Mode {
+    name: string;
+    /**
+     * The key that the game binds it to, such as `Shift`.
+     */
+    key: string | null;
+    /**
+     * Whether the game means one press of that key to turn it on, and the next to turn it off.
+     */
+    toggle: boolean;
+    allowed: boolean;
+    on: boolean;
+}
+
+/**
+ * The terrain at one point.
+ */
+export interface Land {
+    height: number;
+    normal: Vector;
+    material: string;
+}
+
+/**
  * The world that the avatar is in.
  */
 export interface World {
@@ -156,6 +216,23 @@ export interface World {
      * How far a player sees, in metres.
      */
     viewDistance: number;
+    /**
+     * The height of its sea, if it has one.
+     */
+    seaLevel: number | null;
+}
+
+/**
+ * `clouds`, `rain` and `snow` are from 0 to 1.
+ */
+export interface Weather {
+    clouds: number;
+    rain: number;
+    snow: number;
+    /**
+     * In metres a second.
+     */
+    wind: Vector;
 }
 
 export interface Argument {
@@ -200,7 +277,22 @@ export interface Row {
     buttons: Button[];
 }
 
-export type Body = "fixed" | "mobile" | "character" | "hinge" | "slider" | "sensor" | "projectile";
+export interface Situation {
+    modes: Mode[];
+    swimming: boolean;
+    climbing: boolean;
+    /**
+     * The id of the vehicle or the mount that the avatar steers.
+     */
+    steering: number | null;
+    /**
+     * From 0 to 24.
+     */
+    hour: number;
+    weather: Weather;
+}
+
+export type Body = "fixed" | "mobile" | "character" | "hinge" | "slider" | "sensor" | "projectile" | "vehicle";
 
 export type Update = { type: "reply"; number: number; refusal: string | null } | { type: "menu"; target: number; entries: MenuEntry[] } | { type: "notice"; text: string } | { type: "chat"; chat: Chat } | { type: "signal"; signal: Signal } | { type: "token"; token: string; expires: number } | { type: "enter"; id: number } | { type: "change"; id: number } | { type: "leave"; id: number } | { type: "world" } | { type: "held" } | { type: "dialog" } | { type: "panel" } | { type: "asset"; hash: string; bytes: Uint8Array } | { type: "assetFailure"; hash: string; reason: string };
 
@@ -337,7 +429,19 @@ export function hasArrived(core: Core): boolean;
 
 export function held(core: Core, now_ms: number): HeldEntity[];
 
+/**
+ * There is none in a world without terrain, or where its heightmap has yet to arrive.
+ */
+export function land(core: Core, x: number, z: number): Land | undefined;
+
 export function panel(core: Core): Panel | undefined;
+
+export function posture(core: Core, now_ms: number, id: number): Posture | undefined;
+
+/**
+ * Has the gateway start timing a held verb.
+ */
+export function press(core: Core, now_ms: number, target: number, verb: string): void;
 
 /**
  * Requests an asset, and returns its hash in hexadecimal if the game has one of that name.
@@ -345,9 +449,12 @@ export function panel(core: Core): Panel | undefined;
 export function requestAsset(core: Core, name: string, distance_m: number): string | undefined;
 
 /**
- * Walks along a direction, at as much of full speed as it is long.
+ * `axes` are the x and z to walk along, at as much of full speed as that is long; the throttle, the turn and the lift;
+ * and the direction of the aim, if there is one. A mode that the body does not have is left out.
  */
-export function setInput(core: Core, now_ms: number, x: number, z: number, jump: boolean): void;
+export function setInput(core: Core, now_ms: number, axes: Float64Array | number[], jump: boolean, modes: string[]): void;
+
+export function situation(core: Core, now_ms: number): Situation;
 
 /**
  * Every verb that the type of an entity in view or held declares.
@@ -402,11 +509,15 @@ export interface InitOutput {
     readonly fire: (a: number, b: number, c: number, d: number, e: number) => number;
     readonly hasArrived: (a: number) => number;
     readonly held: (a: number, b: number) => [number, number, number, number];
+    readonly land: (a: number, b: number, c: number) => [number, number, number];
     readonly observer_new: () => number;
     readonly observer_poll: (a: number, b: number, c: number) => [number, number, number, number];
     readonly panel: (a: number) => [number, number, number];
+    readonly posture: (a: number, b: number, c: number) => [number, number, number];
+    readonly press: (a: number, b: number, c: number, d: number, e: number) => void;
     readonly requestAsset: (a: number, b: number, c: number, d: number) => [number, number];
-    readonly setInput: (a: number, b: number, c: number, d: number, e: number) => void;
+    readonly setInput: (a: number, b: number, c: number, d: number, e: number, f: number, g: number) => void;
+    readonly situation: (a: number, b: number) => [number, number, number];
     readonly verbs: (a: number, b: number) => [number, number, number, number];
     readonly world: (a: number) => [number, number, number];
     readonly __wbindgen_malloc: (a: number, b: number) => number;
@@ -415,6 +526,7 @@ export interface InitOutput {
     readonly __wbindgen_externrefs: WebAssembly.Table;
     readonly __externref_table_dealloc: (a: number) => void;
     readonly __externref_drop_slice: (a: number, b: number) => void;
+    readonly __externref_table_alloc: () => number;
     readonly __wbindgen_start: () => void;
 }
 

@@ -544,6 +544,22 @@ export function held(core, now_ms) {
 }
 
 /**
+ * There is none in a world without terrain, or where its heightmap has yet to arrive.
+ * @param {Core} core
+ * @param {number} x
+ * @param {number} z
+ * @returns {Land | undefined}
+ */
+export function land(core, x, z) {
+    _assertClass(core, Core);
+    const ret = wasm.land(core.__wbg_ptr, x, z);
+    if (ret[2]) {
+        throw takeFromExternrefTable0(ret[1]);
+    }
+    return takeFromExternrefTable0(ret[0]);
+}
+
+/**
  * @param {Core} core
  * @returns {Panel | undefined}
  */
@@ -554,6 +570,37 @@ export function panel(core) {
         throw takeFromExternrefTable0(ret[1]);
     }
     return takeFromExternrefTable0(ret[0]);
+}
+
+/**
+ * @param {Core} core
+ * @param {number} now_ms
+ * @param {number} id
+ * @returns {Posture | undefined}
+ */
+export function posture(core, now_ms, id) {
+    _assertClass(core, Core);
+    const ret = wasm.posture(core.__wbg_ptr, now_ms, id);
+    if (ret[2]) {
+        throw takeFromExternrefTable0(ret[1]);
+    }
+    return takeFromExternrefTable0(ret[0]);
+}
+
+/**
+ * Has the gateway start timing a held verb.
+ * @param {Core} core
+ * @param {number} now_ms
+ * @param {number} target
+ * @param {string} verb
+ */
+export function press(core, now_ms, target, verb) {
+    _assertClass(core, Core);
+    const val2 = +now_ms;
+    const val3 = +target;
+    const ptr0 = passStringToWasm0(verb, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+    const len0 = WASM_VECTOR_LEN;
+    wasm.press(core.__wbg_ptr, val2, val3, ptr0, len0);
 }
 
 /**
@@ -578,16 +625,44 @@ export function requestAsset(core, name, distance_m) {
 }
 
 /**
- * Walks along a direction, at as much of full speed as it is long.
+ * `axes` are the x and z to walk along, at as much of full speed as that is long; the throttle, the turn and the lift;
+ * and the direction of the aim, if there is one. A mode that the body does not have is left out.
  * @param {Core} core
  * @param {number} now_ms
- * @param {number} x
- * @param {number} z
+ * @param {Float64Array | number[]} axes
  * @param {boolean} jump
+ * @param {string[]} modes
  */
-export function setInput(core, now_ms, x, z, jump) {
+export function setInput(core, now_ms, axes, jump, modes) {
     _assertClass(core, Core);
-    wasm.setInput(core.__wbg_ptr, now_ms, x, z, jump);
+    const val3 = +now_ms;
+    const val4 = +jump;
+    let ptr0, len0, ptr1, len1;
+    try {
+        ptr0 = passArrayF64ToWasm0(axes, wasm.__wbindgen_malloc);
+        len0 = WASM_VECTOR_LEN;
+        ptr1 = passArrayJsValueToWasm0(modes, wasm.__wbindgen_malloc);
+        len1 = WASM_VECTOR_LEN;
+    } catch (e) {
+        if (ptr1) { wasm.__externref_drop_slice(ptr1, len1); wasm.__wbindgen_free(ptr1, len1 * 4, 4); }
+        if (ptr0) { wasm.__wbindgen_free(ptr0, len0 * 8, 8); }
+        throw e;
+    }
+    wasm.setInput(core.__wbg_ptr, val3, ptr0, len0, val4, ptr1, len1);
+}
+
+/**
+ * @param {Core} core
+ * @param {number} now_ms
+ * @returns {Situation}
+ */
+export function situation(core, now_ms) {
+    _assertClass(core, Core);
+    const ret = wasm.situation(core.__wbg_ptr, now_ms);
+    if (ret[2]) {
+        throw takeFromExternrefTable0(ret[1]);
+    }
+    return takeFromExternrefTable0(ret[0]);
 }
 
 /**
@@ -636,6 +711,14 @@ function __wbg_get_imports() {
         __wbg___wbindgen_is_string_fc456fee5d3317de: function(arg0) {
             const ret = typeof(arg0) === 'string';
             return ret;
+        },
+        __wbg___wbindgen_string_get_7ce8eee7fd327545: function(arg0, arg1) {
+            const obj = arg1;
+            const ret = typeof(obj) === 'string' ? obj : undefined;
+            var ptr1 = isLikeNone(ret) ? 0 : passStringToWasm0(ret, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+            var len1 = WASM_VECTOR_LEN;
+            getDataViewMemory0().setInt32((arg0 >>> 0) + 4 * 1, len1, true);
+            getDataViewMemory0().setInt32((arg0 >>> 0) + 4 * 0, ptr1, true);
         },
         __wbg___wbindgen_throw_4c88d8bf264fd984: function(arg0, arg1) {
             throw new Error(getStringFromWasm0(arg0, arg1));
@@ -720,6 +803,12 @@ const ObserverFinalization = (typeof FinalizationRegistry === 'undefined')
     ? { register: () => {}, unregister: () => {} }
     : new FinalizationRegistry(ptr => wasm.__wbg_observer_free(ptr, 1));
 
+function addToExternrefTable0(obj) {
+    const idx = wasm.__externref_table_alloc();
+    wasm.__wbindgen_externrefs.set(idx, obj);
+    return idx;
+}
+
 function _assertClass(instance, klass) {
     if (!(instance instanceof klass)) {
         throw new Error(`expected instance of ${klass.name}`);
@@ -784,6 +873,23 @@ function passArray8ToWasm0(arg, malloc) {
     const ptr = malloc(arg.length * 1, 1) >>> 0;
     getUint8ArrayMemory0().set(arg, ptr / 1);
     WASM_VECTOR_LEN = arg.length;
+    return ptr;
+}
+
+function passArrayF64ToWasm0(arg, malloc) {
+    const ptr = malloc(arg.length * 8, 8) >>> 0;
+    getFloat64ArrayMemory0().set(arg, ptr / 8);
+    WASM_VECTOR_LEN = arg.length;
+    return ptr;
+}
+
+function passArrayJsValueToWasm0(array, malloc) {
+    const ptr = malloc(array.length * 4, 4) >>> 0;
+    for (let i = 0; i < array.length; i++) {
+        const add = addToExternrefTable0(array[i]);
+        getDataViewMemory0().setUint32(ptr + 4 * i, add, true);
+    }
+    WASM_VECTOR_LEN = array.length;
     return ptr;
 }
 
