@@ -17,7 +17,8 @@ use smallvec::SmallVec;
 
 use super::riders::{self, Driver};
 use crate::body::{
-    BodyDef, BodyState, CharacterController, InputHandling, MoveClaims, WEAPON_GRACE, is_plausible, modes,
+    Body, BodyDef, BodyState, CharacterController, InputHandling, MoveClaims, WEAPON_GRACE, is_plausible,
+    modes,
 };
 use crate::context::NodeContext;
 use crate::neighbours::Neighbours;
@@ -270,6 +271,7 @@ fn advance(
     let changed =
         controller.movement != before || controller.applied != applied || velocity != body.record.velocity;
     controller.still_ticks = if changed || stride.steps == 0 { 0 } else { controller.still_ticks + 1 };
+    let support = controller.support;
     let (still, has_proxy) = (controller.still_ticks >= TICKS_TO_SLEEP, body.handle.is_some());
     if changed {
         let MovementState { position, yaw, stance, .. } = controller.movement;
@@ -291,18 +293,31 @@ fn advance(
     if has_proxy || scene.index.has(Category::Mobile) {
         // The proxy has only the velocity at which it is carried. One that walked would push with infinite force.
         let pose = Pose { position: unridden, ..Pose::default() };
-        scene.update_proxy(entity, &BodyState { pose, velocity: carried, spin: Vector::zeros() });
+        // Moving with something that it has only stepped on, it would push that along for ever.
+        let is_pushing = support.is_some_and(|it| is_trodden_on(it, &scene.bodies[entity], &scene.index));
+        let velocity = if is_pushing { Vector::zeros() } else { carried };
+        scene.update_proxy(entity, &BodyState { pose, velocity, spin: Vector::zeros() });
     }
     Some((stride, still))
 }
 
-/// Whether a support is a floating body that has all but stopped. Following it would keep both awake for ever.
+/// Whether a support is a rigid body that has all but stopped. Following it would keep both awake for ever.
 fn is_creeping(support: EntityId, index: &SpatialIndex) -> bool {
-    const CREEPING_M_S: f64 = 0.005;
-    index.get(support).is_some_and(|it| {
-        it.category == Category::Mobile
-            && it.velocity.norm() + it.spin.norm() * it.solid.reach_m() < CREEPING_M_S
-            && surroundings(&it.solid.bounds(&it.pose), index).water_level.is_some()
+    const AFLOAT_M_S: f64 = 0.005;
+    const DRY_M_S: f64 = 0.0003;
+    index.get(support).filter(|it| it.category == Category::Mobile).is_some_and(|it| {
+        let speed = it.velocity.norm() + it.spin.norm() * it.solid.reach_m();
+        speed < DRY_M_S
+            || (speed < AFLOAT_M_S && surroundings(&it.solid.bounds(&it.pose), index).water_level.is_some())
+    })
+}
+
+/// Whether a character has only stepped on a rigid body: on one that is much smaller, or on the edge of a small one.
+fn is_trodden_on(support: EntityId, character: &Body, index: &SpatialIndex) -> bool {
+    index.get(support).filter(|it| it.category == Category::Mobile).is_some_and(|it| {
+        let size = it.solid.reach_m() / character.def.solid.reach_m();
+        let over = Vector::new(character.position().x, it.pose.position.y, character.position().z);
+        size < 0.5 || (size < 1.0 && it.solid.bounds(&it.pose).distance_squared(over) > 0.0)
     })
 }
 
