@@ -85,7 +85,8 @@ pub(crate) fn follow(scene: &mut Scene, entity: EntityId) -> Carrier {
     let steered =
         body.filter(|_| driver_of(scene, carrier) == Some(entity)).and_then(|it| it.movement().copied());
     let (before, body) = (BodyState::of(record), &mut scene.bodies[entity]);
-    if std::mem::replace(&mut body.record.asleep, asleep) != asleep {
+    // What is asleep is not saved again later, so a rider that moves to its seat on a sleeping carrier is saved now.
+    if std::mem::replace(&mut body.record.asleep, asleep) != asleep || (asleep && state != before) {
         scene.dirty.save(entity);
     }
     if out_of_bounds(state.pose.position) && !out_of_bounds(before.pose.position) {

@@ -26,6 +26,24 @@ fn a_rider_reaches_its_seat_from_any_distance() {
 }
 
 #[test]
+fn a_rider_that_is_loaded_asleep_beside_its_seat_is_saved_in_it() {
+    let mut cluster = loaded(1);
+    let cart = cluster.spawn(&cart(), v(9.0, 0.7, 9.0));
+    let rider = cluster.spawn(&person(), v(14.0, 0.9, 9.0));
+    cluster.tell(rider, seat(cart, "back"));
+    cluster.run(0.3);
+    cluster.run_until(10.0, |cluster| cluster.all_asleep(&[cart, rider]));
+    let stored = cluster.live(rider);
+    let fresh = BodyRecord::new(rider, stored.entity_type, stored.world, cluster.live(cart).pose);
+    let record = BodyRecord { mount: stored.mount.clone(), asleep: true, ..fresh };
+    cluster.rules.destroy(rider);
+    let rider = cluster.rules.add(record);
+    cluster.run(10.0);
+    assert!(cluster.is_aboard(rider, cart, BACK) && cluster.all_asleep(&[cart, rider]));
+    assert_near(cluster.rules.record(rider).pose.position, cluster.position(rider), 1e-3);
+}
+
+#[test]
 fn riders_of_riders_follow_a_carrier_that_is_moved_far_away() {
     let mut cluster = loaded(2);
     let (cart, driver) = cluster.driven(&cart(), v(9.0, 0.7, 9.0));

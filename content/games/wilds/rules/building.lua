@@ -42,7 +42,7 @@ Builder:verb("level", {
     return not self.body:carrier(), "Get off first."
   end,
   run = function(self)
-    local pose = dee.poses().actor
+    local pose = map.actor_pose()
     local plot, level = map.ahead(pose, 4), self.world:height(pose.position.x, pose.position.z)
     local lowest, highest = map.relief(self.world, plot, PLOT_RADIUS)
     spare_the_camp(plot)
@@ -98,7 +98,7 @@ Builder:verb("make", {
       self:gain({ arrows = 6 })
       return
     end
-    local pose = dee.poses().actor
+    local pose = map.actor_pose()
     local at = map.ahead(pose, recipe.radius + 1.5)
     local lowest, highest = map.relief(self.world, at, recipe.radius)
     spare_the_camp(at)

@@ -93,7 +93,7 @@ dee.entity("bush", {
   visual = {
     label = "bilberry bush",
     model = "bush.glb",
-    states = { { field = "ripe", look = { parts = { berries = "berries.glb" } } } },
+    states = { { field = "ripe", look = { parts = { berries = { model = "berries.glb" } } } } },
   },
 })
 

@@ -158,7 +158,7 @@ Ranger:verb("bearings", {
   label = "Take bearings",
   range = "self",
   run = function(self)
-    local here = dee.poses().actor.position
+    local here = map.actor_pose().position
     local camp, lighthouse = map.bearing(here, map.CAMP), map.bearing(here, map.LIGHTHOUSE)
     self:tell(("The camp is %s, and the lighthouse %s."):format(camp, lighthouse))
   end,

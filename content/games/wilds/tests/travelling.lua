@@ -43,7 +43,7 @@ dee.test("two ride a cart on a poor connection, and the third is left behind", f
 end)
 
 dee.test("the camp replaces what is borrowed, and takes back what is abandoned", function(t)
-  local ada, post = arrive(t, "ada"), dee.find("pony post")
+  local ada, post = arrive(t, "ada"), assert(dee.find("pony post"))
   local pony = post.stock
   board(t, ada, pony)
   assert(ada:walk_to(map.CAMP + dee.vector(3, 0, 8)))

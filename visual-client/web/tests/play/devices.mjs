@@ -72,11 +72,11 @@ play("the menu and the settings work by keyboard alone, and the settings are kep
   await page.keyboard.press("Escape");
   await button(page, "Controls").click();
   await button(page.getByRole("group", { name: /back/i }), /S/).click();
-  await page.keyboard.press("KeyK");
+  await page.keyboard.press("KeyJ");
 
   await page.reload();
   await joined(page);
-  await walk(page, "KeyK");
+  await walk(page, "KeyJ");
   await page.keyboard.press("Escape");
   await button(page, "Settings").click();
   assert.equal(await volume.getAttribute("aria-valuenow"), "70");

@@ -29,8 +29,18 @@ function map.bearing(from, to)
   return ("%d m %s"):format(math.floor(map.distance(from, to) / 10 + 0.5) * 10, wind)
 end
 
+---Where the actor of the running verb is.
+---@return dee.Pose
+function map.actor_pose()
+  local pose = dee.poses().actor
+  if not pose then
+    dee.refuse("You have yet to arrive.")
+  end
+  return pose --[[@as dee.Pose]]
+end
+
 ---The point so far in front of a body.
----@param pose { position: dee.Vector, yaw: number }
+---@param pose dee.Pose
 ---@param metres number
 ---@return dee.Vector
 function map.ahead(pose, metres)

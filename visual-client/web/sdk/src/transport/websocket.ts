@@ -5,6 +5,8 @@ import type { Receiver, Transport } from "./transport.js";
 const Tag = { stream: 0, datagram: 1, refused: 2, lost: 3, ping: 4, pong: 5 } as const;
 /** Unsent bytes past which a datagram is dropped. */
 const MAX_BUFFERED_BYTES = 2048;
+/** The most of the stream that one message carries, which is well below what a gateway accepts. */
+const MAX_STREAM_BYTES = 16 * 1024;
 
 /** Returns a transport once the socket is open. Aborting gives up the attempt. */
 export async function openWebSocket(page: URL, signal: AbortSignal): Promise<Transport> {
@@ -50,7 +52,9 @@ class WebSocketTransport implements Transport {
   }
 
   sendStream(bytes: Uint8Array): void {
-    this.#send(Tag.stream, bytes);
+    for (let from = 0; from < bytes.length; from += MAX_STREAM_BYTES) {
+      this.#send(Tag.stream, bytes.subarray(from, from + MAX_STREAM_BYTES));
+    }
   }
 
   sendDatagram(bytes: Uint8Array): void {

@@ -27,7 +27,9 @@ export function EntityName({ id, name, label, type }: EntityLine) {
   );
 }
 
-function placeOf(values: Values): Values {
+/** A box that is not ticked says nothing, so that a thing on the ground stays there when it is only turned. */
+function placeOf(form: Values): Values {
+  const values = Object.fromEntries(Object.entries(form).filter(([, value]) => value !== false));
   if (Object.keys(values).length === 0) throw new Error("Say where it is to go, or which way it is to face.");
   return values;
 }
