@@ -37,7 +37,10 @@ fn a_rider_that_is_loaded_asleep_beside_its_seat_is_saved_in_it() {
     let fresh = BodyRecord::new(rider, stored.entity_type, stored.world, cluster.live(cart).pose);
     let record = BodyRecord { mount: stored.mount.clone(), asleep: true, ..fresh };
     cluster.rules.destroy(rider);
+    cluster.rules.place(zone(0, 0), None);
+    cluster.settle();
     let rider = cluster.rules.add(record);
+    cluster.rules.open([zone(0, 0)]);
     cluster.run(10.0);
     assert!(cluster.is_aboard(rider, cart, BACK) && cluster.all_asleep(&[cart, rider]));
     assert_near(cluster.rules.record(rider).pose.position, cluster.position(rider), 1e-3);
