@@ -17,7 +17,7 @@ local RECIPES = {
   arrows = { label = "Six arrows", costs = { wood = 1 } },
   campfire = { label = "Campfire", costs = { wood = 3, stone = 2 }, radius = 1, relief = 0.7 },
   cabin = { label = "Cabin", costs = { wood = 12, stone = 4 }, radius = 3, relief = 0.3 },
-  cart = { label = "Sail cart", costs = { wood = 8, hides = 1 }, radius = 2, relief = 2 },
+  cart = { label = "Sail cart", costs = { wood = 8, hides = 2 }, radius = 2, relief = 2 },
   boat = { label = "Boat", costs = { wood = 10, hides = 2 }, radius = 2.5, afloat = true },
 }
 local ORDER = { "arrows", "campfire", "cabin", "cart", "boat" }
