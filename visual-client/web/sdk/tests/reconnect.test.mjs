@@ -41,6 +41,19 @@ test("so does one that only goes silent", (context) => countAcross(context, "bea
 
 test("so does a killed gateway", (context) => countAcross(context, "cy", (it) => world.killGateway().then(it.cut)));
 
+test("a backlog of calls that is longer than a message may be is sent whole after a cut", async (context) => {
+  const relay = await startRelay(world.url);
+  const player = await join({ url: relay.url, name: "di" });
+  context.after(() => player.leave().then(relay.stop));
+  const states = record(player, "state");
+  relay.cut();
+  await until(() => states.includes("reconnecting"));
+  const long = Array.from({ length: 8 }, () => player.call(player.avatar, "say", { text: "a".repeat(12_000) }));
+  assert.deepEqual(await player.call(player.avatar, "count"), { ok: true });
+  await Promise.all(long);
+  assert.deepEqual(states, ["reconnecting", "connected"]);
+});
+
 async function serve(context, status, body) {
   const server = createServer((_, response) => response.writeHead(status, { connection: "close" }).end(body));
   await once(server.listen(0, "127.0.0.1"), "listening");
