@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use dee_cluster_protocol::message::{SceneryChange, ToConceptual, ToGateway, ToManager};
-use dee_cluster_protocol::record::{Action, Event};
+use dee_cluster_protocol::record::Action;
 use dee_model::ids::ContentVersion;
 use dee_model::space::Vector;
 use dee_model::value::Value;
@@ -50,18 +50,7 @@ fn a_session_and_a_waiting_request_carry_on_with_a_changed_constant() {
     rig.eval("dee.find('bell').body:locate('ring')");
     let mut record = rig.own(bell);
     rig.save("rules/game.lua", &pitched(2)).unwrap();
-    let (position, velocity) = (Vector::zeros(), Vector::zeros());
-    rig.report(
-        &mut record,
-        Event::Answered {
-            request: 1,
-            refusal: None,
-            position,
-            velocity,
-            found: vec![],
-            rotation: Default::default(),
-        },
-    );
+    rig.report_done(&mut record, 1, Vector::zeros());
     rig.act(1, bell, "pull", &[]).unwrap();
     assert_eq!(rig.eval("dee.find('bell').rung"), json!(["2@0", "2@0"]));
 }

@@ -2,7 +2,6 @@
 
 use dee_admin_protocol::RulesRequest;
 use dee_admin_protocol::versions::ContentChange;
-use dee_cluster_protocol::record::Event;
 use dee_model::ids::ContentVersion;
 use dee_model::interface::built_in::ANSWER;
 use dee_model::space::Vector;
@@ -70,18 +69,7 @@ fn saved_calls_follow_a_rename_for_good() {
     assert!(change.changes.contains(&"bank: 3 saved calls of pay go to settle".to_owned()));
     rig.save(RULES, &bank("settle", "")).unwrap();
 
-    let (position, velocity) = (Vector::zeros(), Vector::zeros());
-    rig.report(
-        &mut record,
-        Event::Answered {
-            request: 1,
-            refusal: None,
-            position,
-            velocity,
-            found: vec![],
-            rotation: Default::default(),
-        },
-    );
+    rig.report_done(&mut record, 1, Vector::zeros());
     rig.act(1, ada, ANSWER, &[("dialog", Value::Integer(1)), ("choice", "A".into())]).unwrap();
     rig.restart();
     assert_eq!(paid_within(&mut rig, 6.0), 3);

@@ -14,6 +14,7 @@ use dee_compiler::{Diagnostic, Folder};
 use dee_conceptual::Conceptual;
 use dee_model::ids::{ConnectionId, EntityId, NodeId, SessionId, Term, WorldId, ZoneId};
 use dee_model::node::{Peer, Role};
+use dee_model::space::Vector;
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_store::{RowKind, Store};
@@ -427,5 +428,11 @@ impl Rig {
         record.last_event += 1;
         record.events.push(event);
         self.save_body(record, false);
+    }
+
+    /// Answers a request as done, with the body at rest at a position.
+    pub(crate) fn report_done(&mut self, record: &mut BodyRecord, request: u64, position: Vector) {
+        let (refusal, velocity, found, rotation) = (None, Vector::zeros(), Vec::new(), Default::default());
+        self.report(record, Event::Answered { request, refusal, position, velocity, found, rotation });
     }
 }

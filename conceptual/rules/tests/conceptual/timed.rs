@@ -2,11 +2,9 @@
 
 use dee_client_protocol::message::ToClient;
 use dee_cluster_protocol::message::{ToConceptual, ToGateway};
-use dee_cluster_protocol::record::Event;
 use dee_cluster_protocol::role::Core;
 use dee_model::ids::{ConnectionId, EntityId};
 use dee_model::interface::built_in::CANCEL;
-use dee_model::space::Vector;
 use serde_json::{Value as Json, json};
 
 use crate::rig::{NEAR, Rig};
@@ -142,18 +140,8 @@ fn run_waits_while_its_entity_awaits_an_answer() {
     rig.advance(11.0);
     assert_eq!(notes(&mut rig, "ada"), "start1");
     record.applied = 1;
-    let (position, velocity) = (record.pose.position, Vector::zeros());
-    rig.report(
-        &mut record,
-        Event::Answered {
-            request: 1,
-            refusal: None,
-            position,
-            velocity,
-            found: vec![],
-            rotation: Default::default(),
-        },
-    );
+    let position = record.pose.position;
+    rig.report_done(&mut record, 1, position);
     assert_eq!(notes(&mut rig, "ada"), "start1 run1");
 }
 
