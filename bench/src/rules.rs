@@ -74,7 +74,7 @@ impl<'a> DirectPlayers<'a> {
         for index in 0..SESSIONS as u64 {
             let (name, session) = (format!("teller{index}"), SessionId(rand::random()));
             let hello =
-                Hello { name, session, resuming: false, credential: dee_connection::temporary_guest() };
+                Hello { name, session, resuming: false, locale: None, credential: dee_connection::temporary_guest() };
             players.link.queue(&Message::from(ToConceptual::Connect(
                 ConnectionId(index),
                 hello,

@@ -85,6 +85,8 @@ impl Content {
             types: types.map(|declared| (type_id(&declared.name), declared.entity_type.clone())).collect(),
             assets: self.assets.manifest(),
             trusted_sample: self.trusted_movement.map(|trusted| trusted.sample),
+            guests: self.guests,
+            ..Catalog::default()
         }
     }
 }

@@ -51,6 +51,10 @@ pub struct NodeReport {
     pub ready: bool,
     /// Clients that a gateway has admitted.
     pub players: u64,
+    /// Clients that wait for a gateway to have room.
+    pub queued: u64,
+    /// The share of the last second that its core was busy. The shell fills this in.
+    pub load: f32,
     /// The players' connections. The shell fills this in.
     pub clients: Vec<ClientLink>,
     /// Creatures that a brain node drives.

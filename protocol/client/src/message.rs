@@ -4,18 +4,24 @@
 use std::fmt;
 use std::sync::Arc;
 
+use dee_model::camera::CameraSettings;
 use dee_model::catalog::{Catalog, Setting};
 use dee_model::ids::{EntityId, SessionId, TypeId, WorldId, ZoneId};
 use dee_model::interface::{Dialog, Panel};
+use dee_model::locale::Language;
 use dee_model::look::{Playback, VisualState};
 use dee_model::motion::Motion;
 use dee_model::mount::Mount;
 use dee_model::secret::Secret;
 use dee_model::sky::WorldLook;
+use dee_model::table::FieldEdit;
 use dee_model::terrain::{Area, PatchEdits};
+use dee_model::theme::TitleScreen;
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_model::weapon::{Shot, Signal, Weapon};
+use dee_model::widget::Screen;
+use dee_model::widget_patch::WidgetPatch;
 use serde::{Deserialize, Serialize};
 
 use crate::download::{Chunk, Fetch};
@@ -44,6 +50,10 @@ pub enum FromClient {
     Emote(String),
     /// The key of this entity's held verb has gone down. The gateway times it from now until the verb's [`Act`].
     Press(EntityId, String),
+    /// The player reads this locale from now on.
+    Locale(String),
+    /// In place of a hello: send [`ToClient::Title`] in this locale. The client may then fetch that screen's assets.
+    Title(Option<String>),
 }
 
 /// A client's first message.
@@ -55,6 +65,8 @@ pub struct Hello {
     /// Whether this session has been admitted before. If another has since taken the account, it is refused.
     pub resuming: bool,
     pub credential: Credential,
+    /// The language tag of what the player reads.
+    pub locale: Option<String>,
 }
 
 /// How a client proves who it is.
@@ -201,6 +213,22 @@ pub enum ToClient {
     ForgetArea(Area),
     /// The look of the avatar's world.
     WorldLook(Arc<WorldLook>),
+    /// Changes within table fields of an entity in view, in order.
+    FieldEdits(EntityId, Vec<FieldEdit>),
+    /// The screen of this name is open and looks like this, or is closed. All are sent again after a welcome.
+    Screen(String, Option<Screen>),
+    /// The open screen of this name has been drawn again.
+    ScreenPatches(String, Vec<WidgetPatch>),
+    /// What the rules have laid over the camera of the avatar's type. It is sent again after a welcome.
+    Camera(CameraSettings),
+    /// The camera has begun to play this, in place of any timeline before it.
+    CameraPlay(Playback),
+    /// What to translate text with, if the game has any catalogue. It follows each welcome, and comes again when the
+    /// locale or the catalogues change.
+    Language(Language),
+    Title(Box<TitleScreen>),
+    /// Before a welcome: the gateway is full, and the client has this place in its queue, from 1.
+    Queued(u32),
 }
 
 /// An entity that an avatar holds.

@@ -10,4 +10,4 @@ pub mod record;
 pub mod role;
 
 /// Raise it whenever the encoding of a [`Message`](message::Message) changes, or of anything that one carries.
-pub const NODE_PROTOCOL_VERSION: u32 = 6;
+pub const NODE_PROTOCOL_VERSION: u32 = 7;

@@ -27,6 +27,7 @@ use dee_model::mount::Mount;
 use dee_model::node::Peer;
 use dee_model::sky::WorldLook;
 use dee_model::space::Vector;
+use dee_model::table::FieldEdit;
 use dee_model::terrain::{Area, PatchEdits};
 use dee_model::time::Time;
 use dee_model::value::Value;
@@ -190,6 +191,8 @@ pub enum ToConceptual {
     Menu(ConnectionId, EntityId, ReachInfo),
     /// From a gateway: a client acknowledges every notice up to this number.
     AckNotices(ConnectionId, u64),
+    /// From a gateway: a client's player reads this locale from now on.
+    Locale(ConnectionId, String),
     /// From a gateway: send these entities' visible fields now, and whenever they change.
     Subscribe(Vec<EntityId>),
     /// From a gateway: stop doing so.
@@ -363,6 +366,9 @@ pub enum ToGateway {
     /// From the rules, after `Admit` and when a save shows that an avatar has jumped or changed world: where to
     /// look for its body.
     AvatarLocation(EntityId, WorldId, Vector),
+    /// From the rules, after `Admit` if a client's avatar has a team, and whenever that changes. A creature's follows
+    /// `Creatures` in the same way.
+    Team(ConnectionId, Option<String>),
     /// From the rules: close a connection, for this reason.
     Evict(ConnectionId, String),
     /// From the rules: a connection's session has connected again. A slow gateway can make the older of the two
@@ -403,7 +409,7 @@ pub enum ToGateway {
 }
 
 /// Visible fields of one entity. They go by name, so no reload can make a client misread them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FieldUpdate {
     pub entity: EntityId,
     /// The avatar that may see `private`.
@@ -414,6 +420,20 @@ pub struct FieldUpdate {
     pub public: Vec<(String, Value)>,
     /// Fields with `see = "owner"`.
     pub private: Vec<(String, Value)>,
+    /// The entity's team. An update that changes it is whole.
+    pub team: Option<String>,
+    /// Fields with `see = "team"`, for the avatars of that team, and for the entity itself.
+    pub team_only: Vec<(String, Value)>,
+    /// Changes within table fields that are not listed above, in order.
+    pub edits: Vec<(Audience, FieldEdit)>,
+}
+
+/// Who may see a visible field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Audience {
+    All,
+    Owner,
+    Team,
 }
 
 /// What has changed in the zones that one gateway watches on one node.

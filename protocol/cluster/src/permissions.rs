@@ -46,7 +46,7 @@ fn may_tell_rules(role: Role, message: &ToConceptual) -> bool {
         Command(_, command) if role == Role::Gateway => command.request.is_for_players(),
         CallRoll | RollDone(..) | Opened(..) | Closed(..) | Saves(..) | Command(..) | StatusRequest(..)
         | Stop => role == Role::Manager,
-        Connect(..) => role == Role::Gateway,
+        Connect(..) | Locale(..) => role == Role::Gateway,
         BrainLog(..) => role == Role::Brain,
         Disconnect { .. }
         | Act(..)
@@ -81,6 +81,6 @@ fn may_tell_gateway(role: Role, message: &ToGateway) -> bool {
         State(..) | Ghosts(..) => role == Role::Dynamic,
         Catalog(..) | Admit(..) | AvatarLocation(..) | Evict(..) | Supersede(..) | Reply(..) | Menu(..)
         | Notice(..) | Fields(..) | VisualState(..) | Client(..) | Asset(..) | WatchRange(..) | Areas(..)
-        | Land(..) | WorldLook(..) | Brains(..) | Creatures(..) | Retired(..) => role == Role::Conceptual,
+        | Land(..) | WorldLook(..) | Brains(..) | Creatures(..) | Retired(..) | Team(..) => role == Role::Conceptual,
     }
 }

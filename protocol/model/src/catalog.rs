@@ -11,12 +11,14 @@ use crate::asset::Asset;
 use crate::body::{Facing, Locomotion, Medium, Mode, ModeId, Modes, VolumeEffect};
 use crate::ids::{ContentVersion, TypeId, WorldId, ZoneId};
 use crate::interface::Verb;
+use crate::locale::Locales;
 use crate::look::{Atmosphere, Visual};
 use crate::mesh::Mesh;
 use crate::mount::Seat;
 pub use crate::shape::Shape;
 use crate::space::{Bounds, Pose, Vector};
 use crate::terrain::{Raster, Scatter, Terrain};
+use crate::theme::{Theme, TitleScreen};
 use crate::vehicle::{Handling, Wheel};
 
 /// One content version, without its rules.
@@ -31,6 +33,12 @@ pub struct Catalog {
     pub assets: BTreeMap<String, Asset>,
     /// The fraction of trusted clients' moves that zones check. `None` if the game trusts no client's movement.
     pub trusted_sample: Option<f64>,
+    pub theme: Arc<Theme>,
+    pub locales: Locales,
+    /// Whether an account with no password may join.
+    pub guests: bool,
+    /// The name and the label of each OpenID Connect provider.
+    pub providers: Vec<(String, String)>,
 }
 
 impl Catalog {
@@ -80,7 +88,23 @@ impl Catalog {
         let mut catalog = self.clone();
         catalog.meshes_mut().for_each(|mesh| mesh.triangles = None);
         catalog.rasters_mut().flat_map(|raster| &mut raster.tiles).for_each(|tile| tile.pixels = None);
+        catalog.locales = self.locales.without_lines();
         catalog
+    }
+
+    /// What a reader of this locale is shown before signing in.
+    pub fn title_screen(&self, locale: Option<&str>) -> TitleScreen {
+        let assets = self.theme.assets().filter_map(|name| Some((name.clone(), self.assets.get(name)?.clone())));
+        TitleScreen {
+            title: self.title.clone(),
+            theme: Arc::clone(&self.theme),
+            assets: assets.collect(),
+            locales: self.locales.without_lines(),
+            language: self.locales.language(locale),
+            guests: self.guests,
+            providers: self.providers.clone(),
+            page_url: None,
+        }
     }
 
     /// A zone's name as commands print it, such as `main:-1:0`.

@@ -10,6 +10,8 @@ use crate::value::Value;
 pub mod built_in {
     /// Answers the open dialogue. `dialog` is its number; `choice` is a choice's text, or absent to close it.
     pub const ANSWER: &str = "$answer";
+    /// Closes the open screen whose name is `screen`.
+    pub const CLOSE: &str = "$close";
     /// Cancels the timed verb in progress.
     pub const CANCEL: &str = "$cancel";
     /// Chooses from the wardrobe. `color` is a place in its list, from 1; `parts` maps parts to choices, with

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::camera::CameraSettings;
 use crate::catalog::Shape;
 use crate::color::Color;
 use crate::ids::EntityId;
@@ -16,6 +17,7 @@ use crate::space::Vector;
 use crate::time::Time;
 use crate::timeline::{Emitter, Timeline};
 use crate::value::Value;
+use crate::widget::Widget;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Visual {
@@ -46,6 +48,8 @@ pub struct Visual {
     pub emotes: BTreeMap<String, Timeline>,
     /// What the avatar maker offers.
     pub wardrobe: Wardrobe,
+    /// Its player's camera, unless the rules say otherwise.
+    pub camera: CameraSettings,
 }
 
 /// The part of a visual that can differ from entity to entity. What is absent is left as it was.
@@ -60,6 +64,9 @@ pub struct Look {
     pub light: Option<Light>,
     /// What players read as its name.
     pub label: Option<String>,
+    /// The screen that is shown above it to everyone. An empty name removes the one underneath.
+    #[serde(default)]
+    pub sign: Option<String>,
 }
 
 impl Look {
@@ -77,6 +84,7 @@ impl Look {
                 .collect(),
             light: over.light.or(self.light),
             label: over.label.as_ref().or(self.label.as_ref()).cloned(),
+            sign: over.sign.as_ref().or(self.sign.as_ref()).cloned(),
         }
     }
 
@@ -204,6 +212,8 @@ pub struct VisualState {
     pub playing: Vec<Playback>,
     /// The timed verb that it is in.
     pub busy: Option<TimedVerbState>,
+    /// Its sign, as last drawn.
+    pub sign: Option<Arc<Widget>>,
 }
 
 impl VisualState {
@@ -212,7 +222,7 @@ impl VisualState {
         let is_new = |new: &&Playback| {
             !before.playing.iter().any(|old| (old.number, old.began) == (new.number, new.began))
         };
-        let same = (&self.name, &self.look, &self.busy) == (&before.name, &before.look, &before.busy);
+        let same = (&self.name, &self.look, &self.busy, &self.sign) == (&before.name, &before.look, &before.busy, &before.sign);
         same.then(|| self.playing.iter().filter(is_new).cloned().collect())
     }
 

@@ -25,6 +25,23 @@ pub enum Edit {
     Replace(Table),
 }
 
+/// An edit to the table at the end of a path of keys within a field.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FieldEdit {
+    pub field: String,
+    pub path: Vec<Key>,
+    pub edit: Edit,
+}
+
+impl FieldEdit {
+    /// Changes the field's value, if it has such a table.
+    pub fn apply(self, value: &mut Value) {
+        if let Some(table) = descend_mut(value, &self.path) {
+            self.edit.apply(table);
+        }
+    }
+}
+
 impl Edit {
     /// Applies the change and returns its inverse.
     pub fn apply(self, table: &mut Table) -> Self {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::camera::CameraStep;
 use crate::color::Color;
 use crate::space::Vector;
 
@@ -40,6 +41,8 @@ pub enum Step {
     /// Shows this text in a speech bubble.
     Say(String),
     Wait,
+    /// Only a camera's timeline has these, along with waits and sounds.
+    Camera(CameraStep, Ease),
 }
 
 /// How a change is spread over its step.

@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 
 use dee_client_protocol::message::{MenuEntry, Notice, Reply};
 use dee_model::ids::EntityId;
+use dee_model::locale::Language;
+use dee_model::text;
 use dee_model::time::Time;
 use dee_model::timeline::Step;
 use dee_model::weapon::Signal;
@@ -61,6 +63,23 @@ impl From<Notice> for Event {
     }
 }
 
+impl Event {
+    pub(crate) fn translate(&mut self, language: &Language) {
+        let translate = |text: &mut String| *text = language.translate(text).into_owned();
+        match self {
+            Self::Reply(reply) => reply.refusal.iter_mut().for_each(translate),
+            Self::Menu(_, entries) => {
+                entries.iter_mut().flat_map(|it| it.refusal.iter_mut().chain([&mut it.label])).for_each(translate)
+            }
+            Self::Told(line) | Self::Chat(Chat { from: None, text: line, .. }) => translate(line),
+            Self::Chat(Chat { from: Some(from), text, .. }) => {
+                (*from, *text) = (language.expand(from).into_owned(), language.expand(text).into_owned())
+            }
+            Self::Signal(_) | Self::Token(..) | Self::Export(..) => {}
+        }
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct EventQueue {
     waiting: VecDeque<Event>,
@@ -97,7 +116,9 @@ impl EventQueue {
             }
             self.spoken.truncate(SPEECHES_REMEMBERED - 1);
             self.spoken.push_front(key);
-            for text in lines {
+            for line in lines {
+                // A player's own words are never looked up.
+                let text = if visual_state.name.is_some() { line } else { text::translatable(&line) };
                 self.push(Event::Chat(Chat { channel: None, from: scene.label(id), text }));
             }
         }

@@ -1,13 +1,19 @@
-//! What the rules and the zone tell one player alone: holdings, the open dialogue and panel, and the weapon.
+//! What the rules and the zone tell one player alone: holdings, open windows, the camera and the weapon.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use dee_client_protocol::message::HeldEntity;
+use dee_model::camera::CameraSettings;
 use dee_model::ids::EntityId;
 use dee_model::interface::{Dialog, Panel};
+use dee_model::locale::Language;
+use dee_model::look::Playback;
 use dee_model::time::Time;
 use dee_model::weapon::Weapon;
+use dee_model::widget::Screen;
+use dee_model::widget_patch::WidgetPatch;
 
 #[derive(Debug, Default)]
 pub struct Personal {
@@ -15,6 +21,14 @@ pub struct Personal {
     pub held: BTreeMap<EntityId, HeldEntity>,
     pub dialog: Option<Dialog>,
     pub panel: Option<Panel>,
+    /// The open screens, by name.
+    pub screens: BTreeMap<String, Screen>,
+    /// What the rules have laid over the camera of the avatar's type.
+    pub camera: CameraSettings,
+    /// The camera's latest timeline, which may have ended.
+    pub camera_playback: Option<Playback>,
+    /// What text is translated with. Events and labels come translated, and all else as it was written.
+    pub language: Arc<Language>,
     /// The avatar's weapon, less the rounds that have been fired since the zone last said.
     pub weapon: Option<Weapon>,
     /// For each verb that is cooling down, when that began and when it ends, on the cluster clock.
@@ -38,6 +52,18 @@ impl Personal {
     pub(crate) fn reset(&mut self) {
         let (panel, ready_at, next_seen) = (self.panel.take(), self.ready_at, self.next_seen);
         *self = Self { revision: self.revision + 1, panel, ready_at, next_seen, ..Self::default() };
+    }
+
+    pub(crate) fn set_screen(&mut self, name: String, screen: Option<Screen>) {
+        match screen {
+            Some(screen) => self.revise().screens.insert(name, screen),
+            None => self.revise().screens.remove(&name),
+        };
+    }
+
+    pub(crate) fn patch_screen(&mut self, name: &str, patches: Vec<WidgetPatch>) {
+        let Some(screen) = self.revise().screens.get_mut(name) else { return };
+        patches.into_iter().for_each(|patch| patch.apply(Arc::make_mut(&mut screen.root)));
     }
 
     pub(crate) fn start_cooldown(&mut self, now: Time, verb: (EntityId, String), until: Time) {

@@ -10,15 +10,18 @@ use dee_geometry::terrain::Land;
 use dee_model::asset::Hash;
 use dee_model::bits::Malformed;
 use dee_model::body::Stance;
+use dee_model::camera::CameraSettings;
 use dee_model::catalog::{Catalog, EntityType, World};
 use dee_model::idempotency::IdempotencyKey;
 use dee_model::ids::{EntityId, SessionId};
 use dee_model::input::{Control, Input, MovementState};
 use dee_model::interface::built_in;
+use dee_model::locale;
 use dee_model::look::{Look, TimedVerbState};
 use dee_model::sky::WorldLook;
 use dee_model::space::{Bounds, Pose, Vector};
 use dee_model::terrain::{PatchEdit, PatchId};
+use dee_model::text;
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_model::weapon::{Shot, Signal, SignalKind};
@@ -60,6 +63,7 @@ pub struct Replica {
     events: EventQueue,
     corrections: CorrectionLog,
     overlay: Option<Overlay>,
+    queue_place: Option<u32>,
     /// When the connection was lost. What is drawn stands still from then.
     lost_at: Option<Time>,
 }
@@ -79,6 +83,7 @@ impl Replica {
             events: EventQueue::default(),
             corrections: CorrectionLog::default(),
             overlay: None,
+            queue_place: None,
             lost_at: None,
         }
     }
@@ -92,6 +97,7 @@ impl Replica {
     /// The connection has gone. The view stays as it was until the next one is welcomed.
     pub fn disconnected(&mut self, now: Time) {
         self.session.disconnected();
+        self.queue_place = None;
         self.lost_at.get_or_insert(now);
     }
 
@@ -159,6 +165,14 @@ impl Replica {
             }
             ToClient::Land(_) | ToClient::ForgetArea(_) => {}
             ToClient::WorldLook(look) => self.scene.set_world_look(look),
+            ToClient::FieldEdits(id, edits) => self.scene.edit_fields(id, edits),
+            ToClient::Screen(name, screen) => self.personal.set_screen(name, screen),
+            ToClient::ScreenPatches(name, patches) => self.personal.patch_screen(&name, patches),
+            ToClient::Camera(camera) => self.personal.revise().camera = camera,
+            ToClient::CameraPlay(playback) => self.personal.revise().camera_playback = Some(playback),
+            ToClient::Language(language) => self.personal.revise().language = Arc::new(language),
+            ToClient::Queued(place) => self.queue_place = Some(place),
+            ToClient::Title(_) => {}
         }
     }
 
@@ -170,7 +184,7 @@ impl Replica {
         self.fetcher.reconnected();
         self.personal.reset();
         self.inputs.reset(now.tick());
-        (self.overlay, self.lost_at) = (None, None);
+        (self.overlay, self.queue_place, self.lost_at) = (None, None, None);
     }
 
     fn show(&mut self, now: Time, shown: ShownEntity) {
@@ -277,6 +291,11 @@ impl Replica {
         self.session.set_credential(credential);
     }
 
+    /// Asks for the language of this tag. Anything that is not a language tag is ignored.
+    pub fn set_locale(&mut self, tag: &str) {
+        locale::normalise(tag).into_iter().for_each(|locale| self.session.set_locale(locale));
+    }
+
     /// Sets the input that every tick uses from now on.
     pub fn set_input(&mut self, input: Input) {
         self.inputs.set_input(input);
@@ -324,6 +343,11 @@ impl Replica {
     /// Closes the open panel. The rules do not hear of it.
     pub fn close_panel(&mut self) {
         self.personal.revise().panel = None;
+    }
+
+    /// Asks to close a screen. It stays open until the rules have taken that.
+    pub fn close_screen(&mut self, name: &str) -> u64 {
+        self.act_on_self(built_in::CLOSE, [("screen", name.into())])
     }
 
     /// Gives up the timed verb in progress.
@@ -400,7 +424,20 @@ impl Replica {
 // What a player sees.
 impl Replica {
     pub fn poll_event(&mut self) -> Option<Event> {
-        self.events.pop()
+        let mut event = self.events.pop()?;
+        event.translate(&self.personal.language);
+        Some(event)
+    }
+
+    /// The client's place, from 1, while it waits for a full gateway to have room.
+    pub fn queue_place(&self) -> Option<u32> {
+        self.queue_place
+    }
+
+    /// The camera of the avatar's type, with what the rules have laid over it.
+    pub fn camera(&self) -> CameraSettings {
+        let visual = self.avatar().and_then(|avatar| self.type_of(avatar)?.visual.as_ref());
+        visual.map(|visual| visual.camera).unwrap_or_default().with(self.personal.camera)
     }
 
     /// The account's name.
@@ -531,10 +568,14 @@ impl Replica {
 
     /// What players read as the name of an entity that is in view or held.
     pub fn label(&self, id: EntityId) -> Option<String> {
-        if self.entity(id).is_some() {
-            return self.scene.label(id);
-        }
-        self.personal.held.get(&id)?.label.clone().or_else(|| Some(self.type_of(id)?.label()))
+        let label = match self.entity(id) {
+            Some(_) => self.scene.label(id)?,
+            None => {
+                let own = self.personal.held.get(&id)?.label.clone();
+                text::translatable(&own.or_else(|| Some(self.type_of(id)?.label()))?)
+            }
+        };
+        Some(self.personal.language.expand(&label).into_owned())
     }
 
     /// How the view is spread over nodes, once [asked for](Self::set_overlay).

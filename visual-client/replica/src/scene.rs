@@ -12,6 +12,8 @@ use dee_model::mesh::Triangles;
 use dee_model::motion::Motion;
 use dee_model::mount::MountPoint;
 use dee_model::sky::WorldLook;
+use dee_model::table::FieldEdit;
+use dee_model::text;
 use dee_model::time::Time;
 use dee_model::value::Value;
 
@@ -73,10 +75,12 @@ impl Scene {
         self.view.get(id)
     }
 
+    /// It has yet to be [expanded](dee_model::locale::Language::expand). An account's name is never translated.
     pub(crate) fn label(&self, id: EntityId) -> Option<String> {
         let entity = self.entity(id)?;
-        let own = entity.visual_state.as_ref().and_then(|it| it.look.label.clone().or(it.name.clone()));
-        own.or_else(|| Some(self.catalog.types.get(&entity.entity_type)?.label()))
+        let own = |it: &Arc<VisualState>| it.look.label.as_deref().map(text::translatable).or(it.name.clone());
+        let of_type = || Some(text::translatable(&self.catalog.types.get(&entity.entity_type)?.label()));
+        entity.visual_state.as_ref().and_then(own).or_else(of_type)
     }
 
     pub(crate) fn look(&self, id: EntityId, stance: Stance, cluster_time: Time) -> Option<Look> {
@@ -160,6 +164,15 @@ impl Scene {
     pub(crate) fn set_fields(&mut self, id: EntityId, whole: bool, fields: Vec<(String, Value)>) {
         if let Some(entity) = self.view.revise(id) {
             entity.set_fields(whole, fields);
+        }
+    }
+
+    pub(crate) fn edit_fields(&mut self, id: EntityId, edits: Vec<FieldEdit>) {
+        let Some(entity) = self.view.revise(id) else { return };
+        for edit in edits {
+            if let Some(value) = entity.fields.get_mut(&edit.field) {
+                edit.apply(value);
+            }
         }
     }
 

@@ -48,6 +48,7 @@ impl Session {
                 session,
                 resuming: false,
                 credential: Credential::default(),
+                locale: None,
             },
             admitted: false,
             quitting: false,
@@ -68,6 +69,17 @@ impl Session {
 
     pub(crate) fn set_credential(&mut self, credential: Credential) {
         self.hello.credential = credential;
+    }
+
+    pub(crate) fn locale(&self) -> Option<&str> {
+        self.hello.locale.as_deref()
+    }
+
+    pub(crate) fn set_locale(&mut self, locale: String) {
+        if self.locale() != Some(&locale) {
+            self.hello.locale = Some(locale.clone());
+            self.send(FromClient::Locale(locale));
+        }
     }
 
     pub(crate) fn is_admitted(&self) -> bool {

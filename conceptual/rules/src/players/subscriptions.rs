@@ -161,5 +161,5 @@ fn update(state: &State, id: EntityId, changed: &Changed) -> FieldUpdate {
         let is_free = |name: &str| blueprint.slot(name).is_some_and(|slot| slot.field.one_of.is_none());
         public.iter_mut().filter(|(name, _)| is_free(name)).for_each(|(_, value)| mask.value(value, &[]));
     }
-    FieldUpdate { entity: id, owner, whole: changed.is_none(), public, private }
+    FieldUpdate { entity: id, owner, whole: changed.is_none(), public, private, ..FieldUpdate::default() }
 }

@@ -286,6 +286,7 @@ impl Rig {
             name: name.to_owned(),
             session: SessionId(session),
             resuming,
+            locale: None,
             credential: Credential::guest(GUEST_TOKEN),
         };
         self.client(ToConceptual::Connect(ConnectionId(connection), hello, Default::default()));

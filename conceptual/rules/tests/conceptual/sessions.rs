@@ -157,7 +157,7 @@ fn a_gateway_cannot_open_an_account_by_saying_that_it_was_admitted() {
     rig.restart();
     let mut claim = |connection, session| {
         let (name, credential) = ("ada".to_owned(), Credential::default());
-        let hello = Hello { name, session: SessionId(session), resuming: false, credential };
+        let hello = Hello { name, session: SessionId(session), resuming: false, locale: None, credential };
         rig.client(ToConceptual::Connect(
             ConnectionId(connection),
             hello,

@@ -100,7 +100,7 @@ fn what_restarted_rules_do_not_say_again_is_not_left_on_the_client() {
 
     harness.link_rules();
     harness.receive(RULES, ToGateway::Admit(ConnectionId(1), avatar));
-    let nothing = FieldUpdate { entity: avatar, owner: None, whole: true, public: vec![], private: vec![] };
+    let nothing = FieldUpdate { entity: avatar, whole: true, ..FieldUpdate::default() };
     harness.receive(RULES, ToGateway::Fields(vec![nothing]));
     let expected =
         [ToClient::Released(key), ToClient::Trusted(false), ToClient::VisualState(avatar, Arc::default())];
