@@ -78,10 +78,6 @@ impl<'a, A: Avatars> AccountReader<'a, A> {
         self.profiles.get(name)?.password.as_deref()
     }
 
-    pub fn locale(self, name: &str) -> Option<&'a str> {
-        self.profiles.get(name)?.locale.as_deref()
-    }
-
     /// The account that someone means who signs in under this name: that one, or a look-alike with a password.
     pub fn resolve_name(self, name: &str) -> String {
         if self.exists(name) {

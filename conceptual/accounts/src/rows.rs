@@ -58,9 +58,6 @@ pub struct Profile {
     /// Whether the name is hidden until it is approved.
     #[serde(default)]
     pub(crate) needs_approval: bool,
-    /// The language tag that its player last asked for.
-    #[serde(default)]
-    pub(crate) locale: Option<String>,
 }
 
 impl Profile {

@@ -89,12 +89,6 @@ impl<'a, A: Avatars, C: ChangeLog> AccountWriter<'a, A, C> {
         }
     }
 
-    pub fn set_locale(&mut self, name: &str, locale: &str) {
-        if self.reader().locale(name) != Some(locale) {
-            self.edit_profile(name, |profile| profile.locale = Some(locale.to_owned()));
-        }
-    }
-
     fn edit_profile(&mut self, name: &str, edit: impl FnOnce(&mut Profile)) {
         let fresh =
             || Profile { name: name.to_owned(), number: self.profiles.next_number(), ..Profile::default() };
