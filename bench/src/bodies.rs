@@ -13,6 +13,7 @@ use dee_model::space::Vector;
 use dee_model::time::TICK_SECONDS;
 use dee_replica::Replica;
 use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder, SharedShape, SpringCoefficients};
+use rapier3d::rayon::ThreadPoolBuilder;
 use serde_json::{Value as Json, json};
 
 use crate::report::{figure, progress};
@@ -36,6 +37,8 @@ pub fn bodies(count: u32, duration: Duration) -> Result<Json> {
         ensure!(started.elapsed() < VIEW_TIMEOUT, "the client has not been shown every body");
         std::thread::sleep(Duration::from_millis(100));
     }
+    // The baseline is timed by this thread's clock, so rapier must do all of its work here.
+    let _own_pool = ThreadPoolBuilder::new().num_threads(1).use_current_thread().build()?;
     let mut bare = watcher.with(|replica, _| bare_rapier(replica))?;
     (0..BASELINE_WARM_UP_STEPS).for_each(|_| bare.step());
 

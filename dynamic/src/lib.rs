@@ -30,6 +30,7 @@ mod review;
 mod rider_custody;
 mod scene;
 mod scenery;
+mod threads;
 mod tile;
 mod tiling;
 mod weapons;
@@ -38,3 +39,4 @@ mod zone_changes;
 mod zones;
 
 pub use node::{Dynamic, Settings};
+pub use threads::keep_work_on_this_thread;

@@ -14,6 +14,7 @@ use super::fast_spin::SuspendedSpin;
 use super::forces::Forces;
 use super::land_colliders::LandColliders;
 use crate::body::{BodyDef, BodyState};
+use crate::threads::keep_work_on_this_thread;
 
 /// Stiffer than rapier's 30 Hz, at which ten stacked boxes sink 23 mm. The damping is raised with it, since two
 /// sites that solve a stiff stack in different orders keep it swaying.
@@ -203,6 +204,7 @@ impl Physics {
         self.changed = false;
         let balls = self.spinning.drain(..).filter_map(|handle| SuspendedSpin::take(&mut self.world, handle));
         let balls: Vec<_> = balls.collect();
+        keep_work_on_this_thread();
         self.world.step();
         balls.iter().for_each(|ball| ball.restore(&mut self.world));
         balls.iter().for_each(|ball| ball.apply_friction(&mut self.world));
