@@ -73,8 +73,13 @@ impl<'a> DirectPlayers<'a> {
         let mut players = Self { link, accounts, numbers: [0; SESSIONS] };
         for index in 0..SESSIONS as u64 {
             let (name, session) = (format!("teller{index}"), SessionId(rand::random()));
-            let hello =
-                Hello { name, session, resuming: false, locale: None, credential: dee_connection::temporary_guest() };
+            let hello = Hello {
+                name,
+                session,
+                resuming: false,
+                locale: None,
+                credential: dee_connection::temporary_guest(),
+            };
             players.link.queue(&Message::from(ToConceptual::Connect(
                 ConnectionId(index),
                 hello,

@@ -110,7 +110,8 @@ fn seeds() -> Vec<Bytes> {
         FromClient::Hello(Hello {
             name: "ann".to_owned(),
             session: SessionId(7),
-            resuming: true, locale: None,
+            resuming: true,
+            locale: None,
             credential,
         }),
         FromClient::Act(Act { number: 1, target: entity, verb: "open".to_owned(), args: fields.clone() }),

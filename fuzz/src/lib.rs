@@ -76,7 +76,8 @@ impl Sample {
         let hello = Hello {
             name: "ann".to_owned(),
             session: SessionId(7),
-            resuming: false, locale: None,
+            resuming: false,
+            locale: None,
             credential: dee_client_protocol::message::Credential::guest(&"a".repeat(64)),
         };
         sample.send(GATEWAY, ToConceptual::Connect(ConnectionId(1), hello, Default::default()));

@@ -81,6 +81,8 @@ fn may_tell_gateway(role: Role, message: &ToGateway) -> bool {
         State(..) | Ghosts(..) => role == Role::Dynamic,
         Catalog(..) | Admit(..) | AvatarLocation(..) | Evict(..) | Supersede(..) | Reply(..) | Menu(..)
         | Notice(..) | Fields(..) | VisualState(..) | Client(..) | Asset(..) | WatchRange(..) | Areas(..)
-        | Land(..) | WorldLook(..) | Brains(..) | Creatures(..) | Retired(..) | Team(..) => role == Role::Conceptual,
+        | Land(..) | WorldLook(..) | Brains(..) | Creatures(..) | Retired(..) | Team(..) => {
+            role == Role::Conceptual
+        }
     }
 }

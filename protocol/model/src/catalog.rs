@@ -94,7 +94,8 @@ impl Catalog {
 
     /// What a reader of this locale is shown before signing in.
     pub fn title_screen(&self, locale: Option<&str>) -> TitleScreen {
-        let assets = self.theme.assets().filter_map(|name| Some((name.clone(), self.assets.get(name)?.clone())));
+        let assets =
+            self.theme.assets().filter_map(|name| Some((name.clone(), self.assets.get(name)?.clone())));
         TitleScreen {
             title: self.title.clone(),
             theme: Arc::clone(&self.theme),

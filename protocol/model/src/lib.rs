@@ -40,4 +40,5 @@ pub mod vehicle;
 pub mod weapon;
 pub mod widget;
 pub mod widget_patch;
+pub mod widget_reading;
 pub mod wire;

@@ -15,7 +15,8 @@ const RIGHT_TO_LEFT: [&str; 8] = ["ar", "ckb", "dv", "fa", "he", "ps", "ur", "yi
 /// A language tag in its usual spelling, so that `pt_br.UTF-8` gives `pt-BR`. `None` if it is not one.
 pub fn normalise(tag: &str) -> Option<String> {
     let mut parts = tag.split(['.', '@']).next().filter(|it| it.len() <= MAX_LOCALE_BYTES)?.split(['-', '_']);
-    let is_language = |it: &&str| (2..=3).contains(&it.len()) && it.bytes().all(|it| it.is_ascii_alphabetic());
+    let is_language =
+        |it: &&str| (2..=3).contains(&it.len()) && it.bytes().all(|it| it.is_ascii_alphabetic());
     let mut locale = parts.next().filter(is_language)?.to_ascii_lowercase();
     for part in parts {
         if part.is_empty() || !part.bytes().all(|it| it.is_ascii_alphanumeric()) {
@@ -183,7 +184,8 @@ impl Locales {
     }
 
     pub fn without_lines(&self) -> Self {
-        let named = |it: &Translations| Arc::new(Translations { name: it.name.clone(), ..Default::default() });
+        let named =
+            |it: &Translations| Arc::new(Translations { name: it.name.clone(), ..Default::default() });
         let catalogues = self.catalogues.iter().map(|(locale, it)| (locale.clone(), named(it))).collect();
         Self { source: self.source.clone(), catalogues }
     }

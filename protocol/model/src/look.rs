@@ -222,7 +222,8 @@ impl VisualState {
         let is_new = |new: &&Playback| {
             !before.playing.iter().any(|old| (old.number, old.began) == (new.number, new.began))
         };
-        let same = (&self.name, &self.look, &self.busy, &self.sign) == (&before.name, &before.look, &before.busy, &before.sign);
+        let same = (&self.name, &self.look, &self.busy, &self.sign)
+            == (&before.name, &before.look, &before.busy, &before.sign);
         same.then(|| self.playing.iter().filter(is_new).cloned().collect())
     }
 

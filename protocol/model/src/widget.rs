@@ -179,8 +179,16 @@ pub struct InputWidget {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum InputControl {
     /// Typed text, which is read as a number for an argument that is one.
-    Text { placeholder: Option<String>, max_length: u32, lines: u8 },
-    Slider { min: f64, max: f64, step: f64 },
+    Text {
+        placeholder: Option<String>,
+        max_length: u32,
+        lines: u8,
+    },
+    Slider {
+        min: f64,
+        max: f64,
+        step: f64,
+    },
     /// Each option's label and value.
     Choice(Vec<(String, Value)>),
 }

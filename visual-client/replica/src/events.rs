@@ -68,9 +68,10 @@ impl Event {
         let translate = |text: &mut String| *text = language.translate(text).into_owned();
         match self {
             Self::Reply(reply) => reply.refusal.iter_mut().for_each(translate),
-            Self::Menu(_, entries) => {
-                entries.iter_mut().flat_map(|it| it.refusal.iter_mut().chain([&mut it.label])).for_each(translate)
-            }
+            Self::Menu(_, entries) => entries
+                .iter_mut()
+                .flat_map(|it| it.refusal.iter_mut().chain([&mut it.label]))
+                .for_each(translate),
             Self::Told(line) | Self::Chat(Chat { from: None, text: line, .. }) => translate(line),
             Self::Chat(Chat { from: Some(from), text, .. }) => {
                 (*from, *text) = (language.expand(from).into_owned(), language.expand(text).into_owned())

@@ -78,7 +78,8 @@ impl Scene {
     /// It has yet to be [expanded](dee_model::locale::Language::expand). An account's name is never translated.
     pub(crate) fn label(&self, id: EntityId) -> Option<String> {
         let entity = self.entity(id)?;
-        let own = |it: &Arc<VisualState>| it.look.label.as_deref().map(text::translatable).or(it.name.clone());
+        let own =
+            |it: &Arc<VisualState>| it.look.label.as_deref().map(text::translatable).or(it.name.clone());
         let of_type = || Some(text::translatable(&self.catalog.types.get(&entity.entity_type)?.label()));
         entity.visual_state.as_ref().and_then(own).or_else(of_type)
     }

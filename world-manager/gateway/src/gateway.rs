@@ -175,6 +175,7 @@ impl Gateway {
             FromClient::AckNotices(number) => client.acknowledge_notice(number, out),
             FromClient::Overlay(shown) => client.set_overlay(shown),
             FromClient::Fetch(fetch) => self.assets.fetch(client, fetch)?,
+            FromClient::Locale(_) | FromClient::Title(_) => {}
             FromClient::Fire(shot) => client.fire(shot, out),
             FromClient::Emote(name) => client.emote(now, name, &self.mirror, out),
             FromClient::Quit => self.disconnect(connection, ClientOutput::Close(String::new()), true, out),
@@ -228,6 +229,7 @@ impl Gateway {
             ToGateway::Creatures(all) => {
                 all.into_iter().for_each(|(id, world, at)| self.add_creature(now, from, id, world, at))
             }
+            ToGateway::Team(..) => {}
             ToGateway::Retired(all) => {
                 all.into_iter().for_each(|id| self.remove_client(connection_of(id), false, out))
             }

@@ -49,6 +49,7 @@ pub fn apply_look_change(
 /// The look in a table whose keys have been checked.
 pub(crate) fn read_look(context: ParseContext<'_>, node: &ValueNode) -> Look {
     Look {
+        sign: None,
         color: context.color(node),
         model: node.given("model").and_then(|model| context.model(model)),
         scale: node.given("scale").and_then(|scale| context.scale(scale)),

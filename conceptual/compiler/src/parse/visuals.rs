@@ -41,6 +41,7 @@ pub(crate) fn read_visual(context: ParseContext<'_>, node: &ValueNode) -> Option
     let emote = |(name, emote): (&str, &ValueNode)| Some((name.to_owned(), read_timeline(own, emote)?));
     let items = |key| node.items(report, key, MAX_ENTRIES).into_iter();
     Some(Visual {
+        camera: Default::default(),
         offset: context.offset(node),
         yaw: context.yaw(node),
         tag: node.boolean_or(report, "tag", false),

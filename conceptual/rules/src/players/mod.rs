@@ -98,6 +98,7 @@ impl Players {
             ToConceptual::ReachUpdated(connection, number, reach_info) => {
                 self.update_reach((gateway, connection), number, reach_info)
             }
+            ToConceptual::Locale(..) => {}
             ToConceptual::Locate(connection) => self
                 .links()
                 .actor_on((gateway, connection))

@@ -94,6 +94,7 @@ impl Looks {
             timeline: playing.timeline.clone(),
         });
         VisualState {
+            sign: None,
             name: accounts.alias(id).or_else(|| name.map(str::to_owned)),
             muted_until: accounts.muted_until(id),
             look: Look {

@@ -33,8 +33,13 @@ impl Rig {
     }
 
     fn knock(&mut self, connection: u64, name: &str, credential: Credential) {
-        let hello =
-            Hello { name: name.to_owned(), session: SessionId(connection), resuming: false, locale: None, credential };
+        let hello = Hello {
+            name: name.to_owned(),
+            session: SessionId(connection),
+            resuming: false,
+            locale: None,
+            credential,
+        };
         self.client(ToConceptual::Connect(ConnectionId(connection), hello, ClientOrigin::default()));
     }
 

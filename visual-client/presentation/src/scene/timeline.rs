@@ -121,7 +121,12 @@ impl TimelinePlayer {
                     let tint = Color::from_u8_array(*color).with_alpha(1.0);
                     effect.tint = Some(effect.tint.unwrap_or(tint.with_alpha(0.0)).mix(tint, share(ease)));
                 }
-                Step::Clip(..) | Step::Sound(..) | Step::Particles(_) | Step::Say(_) | Step::Wait => {}
+                Step::Clip(..)
+                | Step::Sound(..)
+                | Step::Particles(_)
+                | Step::Say(_)
+                | Step::Wait
+                | Step::Camera(..) => {}
             }
         }
     }

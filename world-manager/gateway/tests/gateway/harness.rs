@@ -79,8 +79,13 @@ impl Harness {
     pub(crate) fn join(&mut self, client: u64) {
         self.gateway.client_connected(self.now, ConnectionId(client), Some(ADDRESS));
         let credential = Credential::Password("hunter2".to_owned());
-        let hello =
-            Hello { name: format!("p{client}"), session: SessionId(client), resuming: false, locale: None, credential };
+        let hello = Hello {
+            name: format!("p{client}"),
+            session: SessionId(client),
+            resuming: false,
+            locale: None,
+            credential,
+        };
         self.client_sends(client, FromClient::Hello(hello));
         self.receive(RULES, ToGateway::Admit(ConnectionId(client), EntityId(client)));
     }
