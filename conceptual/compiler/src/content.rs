@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use dee_cluster_protocol::record::Join;
 use dee_model::brains::BrainFiles;
 use dee_model::catalog::{Catalog, EntityType, World};
 use dee_model::ids::{ContentVersion, TypeId, WorldId};
+use dee_model::locale::Locales;
+use dee_model::service::{Service, SignInProvider};
 use dee_model::space::Vector;
+use dee_model::theme::Theme;
 use dee_model::value::Value;
 use dee_script::{Diagnostic, Sandbox, did_you_mean};
 use indexmap::{IndexMap, IndexSet};
@@ -15,7 +19,9 @@ use mlua::Function;
 use serde::{Deserialize, Serialize};
 
 use crate::assets::Assets;
+use crate::error::InvalidValue;
 use crate::parse::fields::Field;
+use crate::parse::screens::ScreenDeclaration;
 use crate::parse::settings::TrustedMovement;
 use crate::parse::verbs::Verb;
 use crate::tree::location::SourceLocation;
@@ -38,8 +44,13 @@ pub struct Content {
     pub guests: bool,
     /// When a client's own moves are taken, if ever.
     pub trusted_movement: Option<TrustedMovement>,
+    pub theme: Arc<Theme>,
+    pub locales: Locales,
+    pub services: BTreeMap<String, Service>,
+    /// The OpenID Connect providers.
+    pub sign_in: BTreeMap<String, SignInProvider>,
     pub assets: Assets,
-    /// What is wrong with the models and sounds that it only draws or plays, which does not stop it from running.
+    /// What is wrong with the assets that it only draws or plays, which does not stop it from running.
     pub broken_assets: Vec<Diagnostic>,
     /// The mistakes that only a world which already runs these files may keep.
     pub(crate) soft_errors: Vec<SoftError>,
@@ -52,6 +63,7 @@ pub struct Content {
     pub classes: IndexMap<String, Rc<Class>>,
     /// Every entity type, each after its parent.
     pub types: IndexMap<String, Rc<Type>>,
+    pub screens: IndexMap<String, Rc<ScreenDeclaration>>,
     /// What `game.toml` puts in place of classes' defaults, by `Class.field`.
     pub defaults: BTreeMap<String, Value>,
     /// In the order written.
@@ -61,6 +73,22 @@ pub struct Content {
 }
 
 impl Content {
+    /// Fails, with a suggestion, if there is no screen of this name.
+    pub fn screen(&self, name: &str) -> Result<&Rc<ScreenDeclaration>, InvalidValue> {
+        self.screens.get(name).ok_or_else(|| {
+            let hint = did_you_mean(name, self.screens.keys().map(String::as_str));
+            InvalidValue::new(format!("there is no screen {name:?}{hint}"))
+        })
+    }
+
+    /// Fails, with a suggestion, if there is no service of this name.
+    pub fn service(&self, name: &str) -> Result<&Service, InvalidValue> {
+        self.services.get(name).ok_or_else(|| {
+            let hint = did_you_mean(name, self.services.keys().map(String::as_str));
+            InvalidValue::new(format!("there is no service {name:?} in game.toml{hint}"))
+        })
+    }
+
     /// The mistakes that it can run with, in the files that `is_wanted` picks by path.
     pub fn soft_errors(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Diagnostic> {
         let wanted = |error: &&SoftError| {
@@ -85,8 +113,10 @@ impl Content {
             types: types.map(|declared| (type_id(&declared.name), declared.entity_type.clone())).collect(),
             assets: self.assets.manifest(),
             trusted_sample: self.trusted_movement.map(|trusted| trusted.sample),
+            theme: Arc::clone(&self.theme),
+            locales: self.locales.clone(),
             guests: self.guests,
-            ..Catalog::default()
+            providers: self.sign_in.iter().map(|(name, it)| (name.clone(), it.label.clone())).collect(),
         }
     }
 }

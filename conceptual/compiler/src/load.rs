@@ -2,11 +2,13 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use dee_geometry::terrain::Land;
 use dee_model::brains::BrainFiles;
 use dee_model::catalog::{BodyKind, World};
 use dee_model::ids::WorldId;
+use dee_model::locale::Locales;
 use dee_script::{Diagnostic, Sandbox, install_data};
 use indexmap::{IndexMap, IndexSet};
 use mlua::{Table, Value as LuaValue};
@@ -15,7 +17,7 @@ use crate::assets::Assets;
 use crate::assets::models::ModelReport;
 use crate::content::Content;
 use crate::folder::Folder;
-use crate::link::{classes, defaults, placements, scatters, types};
+use crate::link::{classes, defaults, placements, scatters, screens, types};
 use crate::lua::declare::{Phase, Registry};
 use crate::lua::modules::Modules;
 use crate::lua::{brains, declare};
@@ -27,7 +29,7 @@ use crate::pause::{finish, pause};
 use crate::source::files::Files;
 use crate::tree::location::KeyPath;
 use crate::tree::report::Report;
-use crate::{lint, packages, sheets};
+use crate::{lint, locales, packages, sheets};
 
 /// Adds the running engine's functions to the `dee` table, before any of the game's files run.
 type Install<'a> = &'a dyn Fn(&Sandbox, &Table) -> mlua::Result<()>;
@@ -118,6 +120,7 @@ async fn build(
     pause().await;
     let mut settings = settings::read(folder, &assets, report);
     let data = sheets::load(folder, &packages, report).await;
+    let locales = locales::load(folder, &settings.locale, report).await;
     let dee = sandbox.lua().create_table()?;
     sandbox.lua().globals().set("dee", &dee)?;
     declare::install(&sandbox, &dee, registry)?;
@@ -132,7 +135,7 @@ async fn build(
     let laid_out: Vec<_> = packages.iter().filter(|path| is_laid_out(folder, path)).cloned().collect();
     let brains = brains::load(folder, &laid_out, data, report)?;
     registry.declared.borrow_mut().phase = Phase::Loaded;
-    let mut content = loader.link(sandbox, settings, assets, brains)?;
+    let mut content = loader.link(sandbox, settings, assets, locales, brains)?;
     pause().await;
     list_methods(&content, &methods_by_type)?;
     let roots = loader.roots(&content);
@@ -243,9 +246,10 @@ impl Loader<'_> {
         sandbox: Sandbox,
         settings: Settings,
         assets: Assets,
+        locales: Locales,
         (brains, brain_names): (BrainFiles, IndexSet<String>),
     ) -> mlua::Result<Content> {
-        let Settings { title, avatar, guests, trusted_movement, defaults, mut worlds } = settings;
+        let Settings { title, avatar, guests, trusted_movement, defaults, mut worlds, .. } = settings;
         let report = &self.registry.report;
         let declared = self.registry.declared.borrow();
         let classes = classes::link(sandbox.lua(), &declared.classes, ParseContext::new(&assets, report))?;
@@ -265,6 +269,10 @@ impl Loader<'_> {
             avatar: None,
             guests,
             trusted_movement,
+            theme: Arc::new(settings.theme),
+            locales,
+            services: settings.services,
+            sign_in: settings.sign_in,
             assets,
             broken_assets: Vec::new(),
             soft_errors: Vec::new(),
@@ -274,6 +282,7 @@ impl Loader<'_> {
             defaults: defaults::link(defaults.as_ref(), &classes.linked, report),
             classes: classes.linked,
             types,
+            screens: screens::link(&declared, report),
             placements,
             tests: Vec::new(),
         };
@@ -312,6 +321,7 @@ impl Loader<'_> {
             let verbs = class.verbs.values().flat_map(Verb::functions);
             roots.extend(verbs.chain(class.migrations.values()).cloned().map(LuaValue::Function));
         }
+        roots.extend(content.screens.values().flat_map(|it| it.functions()).cloned().map(LuaValue::Function));
         roots
     }
 

@@ -10,6 +10,8 @@ pub const WEAPON_KEYS: &[&str] = &["projectile", "speed", "interval", "rounds", 
 pub const ATTACH_KEYS: &[&str] = &["offset", "yaw", "bone"];
 pub const DETACH_KEYS: &[&str] = &["velocity"];
 pub const SCULPT_KEYS: &[&str] = &["at", "radius", "raise", "level", "paint"];
+pub const CAMERA_KEYS: &[&str] = &["mode", "distance", "fov", "locked"];
+pub const REQUEST_KEYS: &[&str] = &["method", "path", "json"];
 /// The keys that `w.look:set` takes. A world's section of `game.toml` has them too.
 pub const WORLD_LOOK_KEYS: &[&str] =
     &["sky", "horizon", "fog", "sun", "ambient", "ground_color", "music", "weather"];

@@ -1,4 +1,4 @@
-//! Why a model or a sound cannot be used.
+//! Why an asset cannot be used.
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum AssetError {
@@ -11,6 +11,16 @@ pub(crate) enum AssetError {
     NotPcmWav(String),
     #[error("it is cut short; copy or export it again")]
     Truncated,
+    #[error("it is neither a PNG nor a JPEG file; export it as one")]
+    NotAPicture,
+    #[error("it is not a TrueType or OpenType font")]
+    NotAFont,
+    #[error("it is {0}; export one font from it as a plain .ttf or .otf file")]
+    WrappedFont(&'static str),
+    #[error("the font has no {0:?} table; export it again")]
+    FontLacks(&'static str),
+    #[error("the font has only bitmaps; choose one with outlines")]
+    BitmapFont,
 }
 
 impl AssetError {

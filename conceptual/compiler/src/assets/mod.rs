@@ -1,9 +1,10 @@
-//! A game's models, images and sounds, by the names that its rules use.
+//! A game's models, images, sounds and fonts, by the names that its rules use.
 
 mod error;
 mod file;
 pub(crate) mod models;
 pub(crate) mod rasters;
+mod signatures;
 mod sounds;
 
 use std::cell::RefCell;
@@ -25,7 +26,8 @@ use crate::error::InvalidValue;
 use crate::packages;
 use crate::source::files::Files;
 use crate::source::kinds::{
-    HEIGHTMAP_EXTENSIONS, MODEL_EXTENSIONS, SOUND_EXTENSIONS, has_extension, is_asset,
+    FONT_EXTENSIONS, HEIGHTMAP_EXTENSIONS, IMAGE_EXTENSIONS, MODEL_EXTENSIONS, SOUND_EXTENSIONS,
+    has_extension, is_asset,
 };
 use crate::tree::location::KeyPath;
 use crate::tree::report::Report;
@@ -95,6 +97,15 @@ impl Assets {
         self.find(name, "sound", SOUND_EXTENSIONS)
     }
 
+    /// Fails, with a suggestion, if there is no picture of this name.
+    pub fn image_named(&self, name: &str) -> Result<(), InvalidValue> {
+        self.find(name, "picture", IMAGE_EXTENSIONS)
+    }
+
+    pub(crate) fn font_named(&self, name: &str) -> Result<(), InvalidValue> {
+        self.find(name, "font", FONT_EXTENSIONS)
+    }
+
     /// The heightmap or the material map of this name, with its pixels a metre apart.
     pub(crate) fn raster(&self, name: &str, kind: RasterKind) -> Result<Raster, InvalidValue> {
         let (what, extensions) = match kind {
@@ -156,14 +167,15 @@ impl Assets {
         )
     }
 
-    /// Describes each model in use, and gives an error for each model or sound in use that is broken.
+    /// Describes each model in use, and gives an error for each asset in use that is broken.
     pub(crate) fn examine(&self, report: &Report) -> (Vec<ModelReport>, Vec<Diagnostic>) {
         let (mut models, mut errors) = (Vec::new(), Vec::new());
         for (name, key_path) in report.used_assets() {
             let file = &self.0.files[&name];
             let outcome = match (&file.analysis, &file.seconds) {
                 (Some(analysis), _) => analysis.report.clone().map(|model| models.push(model)),
-                (_, sound) => sound.clone().transpose().map(drop),
+                (_, Some(sound)) => sound.clone().map(drop),
+                _ => signatures::check(&name, &file.bytes),
             };
             errors.extend(outcome.err().map(|why| self.broken_asset_error(&name, &key_path, &why)));
         }

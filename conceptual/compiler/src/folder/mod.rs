@@ -56,7 +56,7 @@ impl Folder {
         for (path, bytes) in changes {
             match bytes {
                 _ if !is_own_source(&path) => {
-                    let why = "is not game.toml, a .lua file in rules, worlds, brains or tests, or a .csv file in data";
+                    let why = "is not game.toml, a .lua file in rules, worlds, brains or tests, a .csv file in data, or a .po file in locales";
                     return Err(Diagnostic::new(path, 0, why));
                 }
                 Some(bytes) if bytes.len() as u64 > SOURCES.file_bytes => {

@@ -35,7 +35,7 @@ impl FolderStamp {
 
     /// Whether a file is of a kind that a game is read from.
     pub fn is_content(path: &Path) -> bool {
-        let kinds = [&["lua", "toml"], SHEET_EXTENSIONS, ASSET_EXTENSIONS];
+        let kinds = [&["lua", "toml", "po"], SHEET_EXTENSIONS, ASSET_EXTENSIONS];
         kinds.into_iter().any(|extensions| has_extension(&path.to_string_lossy(), extensions))
     }
 

@@ -7,5 +7,6 @@ pub(crate) mod hotkeys;
 pub(crate) mod mixins;
 pub(crate) mod placements;
 pub(crate) mod scatters;
+pub(crate) mod screens;
 pub(crate) mod types;
 pub(crate) mod visual_fields;

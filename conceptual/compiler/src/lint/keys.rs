@@ -7,6 +7,7 @@ use crate::lint::value::AbstractValue;
 use crate::options;
 use crate::options::SETTING_KEYS;
 use crate::parse::bodies::setting_keys;
+use crate::parse::timelines::Performer;
 use crate::parse::{joints, looks, panels, timelines};
 
 /// What a table of options describes.
@@ -16,7 +17,7 @@ enum Options {
     Plain(&'static str, &'static [&'static str]),
     Look,
     Parts,
-    Step,
+    Step(Performer<'static>),
 }
 
 const PLACE: Options = Options::Plain("a place", options::PLACE_KEYS);
@@ -51,7 +52,10 @@ pub(crate) fn unknown_keys(
         "world:sculpt" => (1, Options::Plain("a sculpt", options::SCULPT_KEYS)),
         "world.look:set" => (1, Options::Plain("a world's look", options::WORLD_LOOK_KEYS)),
         "look:set" => (1, Options::Look),
-        "look:play" => (1, Options::Step),
+        "look:play" => (1, Options::Step(Performer::Look)),
+        "camera:set" => (1, Options::Plain("a camera", options::CAMERA_KEYS)),
+        "camera:play" => (1, Options::Step(Performer::Camera)),
+        "request" => (2, Options::Plain("a request", options::REQUEST_KEYS)),
         "spawn" => {
             entries(arguments.get(1))
                 .filter(|(key, ..)| *key == "at")
@@ -80,7 +84,7 @@ fn body_keys(content: &Content, class: Option<&Class>) -> Vec<&'static str> {
     SETTING_KEYS.into_iter().filter(has).collect()
 }
 
-fn entries<'k, 'a>(
+pub(crate) fn entries<'k, 'a>(
     table: Option<&'k AbstractValue<'a>>,
 ) -> impl Iterator<Item = (&'k str, u32, &'k AbstractValue<'a>)> {
     let entries = if let Some(AbstractValue::Table(entries)) = table { &entries[..] } else { &[] };
@@ -97,7 +101,7 @@ impl KeyChecker<'_> {
         match options {
             Options::Plain(what, keys) => self.keys(table, what, keys),
             Options::Look => self.keys(table, "a look", &looks::LOOK_KEYS),
-            Options::Step => self.keys(table, "a step of a timeline", &timelines::step_keys()),
+            Options::Step(performer) => self.keys(table, "a step of a timeline", &performer.step_keys()),
             Options::Parts => {}
         }
         for (key, _, value) in entries(Some(table)) {
@@ -105,7 +109,7 @@ impl KeyChecker<'_> {
                 (Options::Look, "parts") => self.check(value, Options::Parts),
                 (Options::Look, "light") => self.keys(value, "a light", looks::LIGHT_KEYS),
                 (Options::Parts, _) => self.keys(value, "a part", looks::PART_KEYS),
-                (Options::Step, "particles") => self.keys(value, "an emitter", timelines::EMITTER_KEYS),
+                (Options::Step(_), "particles") => self.keys(value, "an emitter", timelines::EMITTER_KEYS),
                 _ => {}
             }
         }

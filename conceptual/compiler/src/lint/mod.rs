@@ -64,6 +64,9 @@ pub(crate) fn run(
 ) -> mlua::Result<()> {
     let names = NameChecker::new(content, modules, registry)?;
     let mut targets: Vec<_> = content.classes.values().flat_map(|class| targets_of(class)).collect();
+    targets.extend(content.screens.values().flat_map(|screen| screen.functions()).map(|function| {
+        LintTarget { function: function.clone(), parameters: vec![AbstractValue::Entity], is_test: false }
+    }));
     targets.extend(content.tests.iter().map(|test| LintTarget {
         function: test.function.clone(),
         parameters: Vec::new(),

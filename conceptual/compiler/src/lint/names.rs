@@ -4,18 +4,20 @@ use dee_script::{Budget, Diagnostic, contents, did_you_mean};
 use mlua::{Table, Value as LuaValue};
 
 use crate::content::{Class, Content, ENGINE_NAMES};
-use crate::lint::keys::unknown_keys;
+use crate::lint::keys::{entries, unknown_keys};
 use crate::lint::value::AbstractValue;
 use crate::lua::declare::Registry;
 use crate::lua::modules::Modules;
 use crate::options::{BODY_REQUESTS, SPAWN_KEYS};
+use crate::source::kinds::SETTINGS_FILE;
 use crate::tree::location::{KeyPath, SourceLocation};
 
 const LOOK_METHODS: [&str; 4] = ["set", "play", "sound", "say"];
+const CAMERA_METHODS: [&str; 2] = ["set", "play"];
 /// The methods of a body that answer at once.
 const BODY_READERS: [&str; 5] = ["get", "modes", "rider", "riders", "carrier"];
 /// The functions of `dee` whose arguments are checked.
-const FUNCTIONS: [&str; 11] = [
+const FUNCTIONS: [&str; 16] = [
     "spawn",
     "field_names",
     "find",
@@ -27,6 +29,11 @@ const FUNCTIONS: [&str; 11] = [
     "world",
     "instance",
     "super",
+    "open",
+    "close",
+    "is_open",
+    "camera",
+    "request",
 ];
 
 pub(crate) struct NameChecker<'a> {
@@ -110,6 +117,13 @@ impl<'a> NameChecker<'a> {
             AbstractValue::Look => {
                 let suggestion = did_you_mean(key, LOOK_METHODS);
                 return AbstractValue::Missing(format!("a look has no method {key:?}{suggestion}").into());
+            }
+            AbstractValue::Camera if CAMERA_METHODS.contains(&&**key) => {
+                return AbstractValue::Method(None, format!("camera:{key}").into());
+            }
+            AbstractValue::Camera => {
+                let suggestion = did_you_mean(key, CAMERA_METHODS);
+                return AbstractValue::Missing(format!("a camera has no method {key:?}{suggestion}").into());
             }
             AbstractValue::Body(_) => {
                 let suggestion = did_you_mean(key, BODY_REQUESTS.iter().map(|it| it.0).chain(BODY_READERS));
@@ -260,7 +274,18 @@ impl<'a> NameChecker<'a> {
             }
             ("field_names", first) => self.check_declared("entity type", first, declared.types.keys(), at),
             ("ask", _) => self.check_method(None, arguments.get(3), at),
-            ("look:set", _) => arguments.get(1).into_iter().for_each(|look| self.check_models(look, at)),
+            ("open" | "close" | "is_open", _) => {
+                self.check_declared("screen", arguments.get(1), declared.screens.keys(), at)
+            }
+            ("camera", _) => return AbstractValue::Camera,
+            ("request", _) => self.check_request(arguments, at),
+            ("look:set", _) => {
+                let is_named =
+                    |sign: &&AbstractValue| !matches!(sign, AbstractValue::Text(name) if name.is_empty());
+                let sign = entries(arguments.get(1)).find(|(key, ..)| *key == "sign").map(|(.., sign)| sign);
+                self.check_declared("screen", sign.filter(is_named), declared.screens.keys(), at);
+                arguments.get(1).into_iter().for_each(|look| self.check_models(look, at));
+            }
             ("look:sound", _) if let Some(AbstractValue::Text(name)) = arguments.get(1) => {
                 self.content
                     .assets
@@ -319,6 +344,16 @@ impl<'a> NameChecker<'a> {
             }
             _ => {}
         }
+    }
+
+    /// Checks `dee.request(entity, service, options, method)`. A package's may be for a service that only some games have.
+    fn check_request(&self, arguments: &[AbstractValue<'a>], at: &Diagnostic) {
+        // A service whose section has a mistake is missing here.
+        if at.file.starts_with("rules/") && !self.registry.report.has_mistakes_in(SETTINGS_FILE) {
+            self.check_declared("service", arguments.get(1), self.content.services.keys(), at);
+        }
+        let class = if let Some(AbstractValue::Own(class)) = arguments.first() { Some(*class) } else { None };
+        self.check_method(class, arguments.get(3), at);
     }
 
     /// Checks `dee.where(class, field, ...)`.

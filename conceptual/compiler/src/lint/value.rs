@@ -22,9 +22,10 @@ pub(crate) enum AbstractValue<'a> {
     /// The body of an entity of this class, or of any.
     Body(Option<&'a Class>),
     Look,
+    Camera,
     World,
     WorldLook,
-    /// One of the engine's methods on such an entity, its body, its look or its world.
+    /// One of the engine's methods on such an entity, its body, its look, its camera or its world.
     Method(Option<&'a Class>, Rc<str>),
     /// A table being built: its named keys, with the line and value of each.
     Table(Rc<Vec<(Rc<str>, u32, AbstractValue<'a>)>>),

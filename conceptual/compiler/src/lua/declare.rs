@@ -72,6 +72,7 @@ pub(crate) struct Declarations {
     pub(crate) phase: Phase,
     pub(crate) classes: IndexMap<String, ClassDeclaration>,
     pub(crate) types: IndexMap<String, ValueNode>,
+    pub(crate) screens: IndexMap<String, ValueNode>,
     pub(crate) placements: Vec<PlacementDeclaration>,
     pub(crate) scatters: Vec<PlacementDeclaration>,
     pub(crate) tests: Vec<Test>,
@@ -94,6 +95,7 @@ pub(crate) fn install(sandbox: &Sandbox, dee: &Table, registry: &Rc<Registry>) -
     dee.set("class", bind(lua, registry, class)?)?;
     dee.set("super", bind(lua, registry, parent_members)?)?;
     dee.set("entity", bind(lua, registry, entity)?)?;
+    dee.set("screen", bind(lua, registry, screen)?)?;
     dee.set("place", bind(lua, registry, place)?)?;
     dee.set("scatter", bind(lua, registry, scatter)?)?;
     dee.set("height", bind(lua, registry, height)?)?;
@@ -228,6 +230,19 @@ fn entity(lua: &Lua, registry: &Rc<Registry>, (name, value): (LuaValue, LuaValue
     let (name, origin) = registry.begin(lua, "dee.entity", &name)?;
     let node = options(lua, &value, KeyPath::new(origin, &name))?;
     registry.add(&mut registry.declared.borrow_mut().types, name, node, |node| node);
+    Ok(())
+}
+
+/// A game's screen takes the place of a package's of the same name.
+fn screen(lua: &Lua, registry: &Rc<Registry>, (name, value): (LuaValue, LuaValue)) -> mlua::Result<()> {
+    let (name, origin) = registry.begin(lua, "dee.screen", &name)?;
+    let is_games_own = origin.is_games_own();
+    let node = options(lua, &value, KeyPath::new(origin, &name))?;
+    let screens = &mut registry.declared.borrow_mut().screens;
+    match screens.get_mut(&name) {
+        Some(first) if is_games_own && !first.key_path.origin().is_games_own() => *first = node,
+        _ => registry.add(screens, name, node, |node| node),
+    }
     Ok(())
 }
 

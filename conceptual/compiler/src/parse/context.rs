@@ -42,6 +42,16 @@ impl<'a> ParseContext<'a> {
         self.asset(node, Assets::sound_named)
     }
 
+    /// The name of a picture that exists.
+    pub(crate) fn image(&self, node: &ValueNode) -> Option<String> {
+        self.asset(node, Assets::image_named)
+    }
+
+    /// The name of a font that exists.
+    pub(crate) fn font(&self, node: &ValueNode) -> Option<String> {
+        self.asset(node, Assets::font_named)
+    }
+
     fn asset(&self, node: &ValueNode, find: fn(&Assets, &str) -> Result<(), InvalidValue>) -> Option<String> {
         let name = node.text(self.report)?;
         match find(self.assets, name) {

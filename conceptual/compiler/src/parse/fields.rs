@@ -6,7 +6,7 @@ use dee_script::{as_vector, describe};
 
 use crate::error::InvalidValue;
 use crate::tree::location::SourceLocation;
-use crate::tree::node::{NodeData, ValueNode};
+use crate::tree::node::{NodeData, ValueNode, shown_chars};
 use crate::tree::report::Report;
 
 pub(crate) const ARGUMENT_KEYS: &[&str] =
@@ -20,6 +20,8 @@ pub enum See {
     Nobody,
     /// The client of the avatar that owns the entity.
     Owner,
+    /// The clients of the avatars on the entity's team.
+    Team,
     /// Every client that can see the entity.
     All,
 }
@@ -130,7 +132,7 @@ impl Field {
     fn check_length(&self, value: &Value) -> Result<(), InvalidValue> {
         let Some(most) = self.max_length else { return Ok(()) };
         let (length, unit) = match value {
-            Value::Text(text) => (text.chars().count(), "characters"),
+            Value::Text(text) => (shown_chars(text), "characters"),
             Value::Table(table) => (table.len(), "entries"),
             _ => return Ok(()),
         };
@@ -166,7 +168,7 @@ impl Field {
         let bound = |key| only_for(key, &numbers)?.number(report, f64::NEG_INFINITY..=f64::INFINITY);
         let length = only_for("max_length", &[ValueKind::String, ValueKind::Table]);
         let exact = [ValueKind::Boolean, ValueKind::Integer, ValueKind::String, ValueKind::Entity];
-        let see = [("all", See::All), ("owner", See::Owner), ("nobody", See::Nobody)];
+        let see = [("all", See::All), ("owner", See::Owner), ("team", See::Team), ("nobody", See::Nobody)];
         let mut field = Self {
             name: name.to_owned(),
             origin: node.key_path.origin().clone(),

@@ -12,7 +12,7 @@ use crate::parse::context::{MAX_LABEL_CHARS, MAX_LIGHT_STRENGTH, ParseContext, W
 use crate::parse::shapes;
 use crate::tree::node::{NodeData, ValueNode, read_value};
 
-pub(crate) const LOOK_KEYS: [&str; 6] = ["color", "model", "scale", "parts", "light", "label"];
+pub(crate) const LOOK_KEYS: [&str; 7] = ["color", "model", "scale", "parts", "light", "label", "sign"];
 pub(crate) const LIGHT_KEYS: &[&str] = &["color", "range", "strength", "offset", "flicker"];
 pub(crate) const PART_KEYS: &[&str] = &["model", "shape", "color", "bone", "offset", "yaw", "scale"];
 const MAX_PARTS: usize = 64;
@@ -34,6 +34,7 @@ pub fn apply_look_change(
         look.scale.take_if(|_| undone("scale"));
         look.light.take_if(|_| undone("light"));
         look.label.take_if(|_| undone("label"));
+        look.sign.take_if(|_| undone("sign"));
         look.parts.retain(|_, _| !undone("parts"));
         Some(look)
     })?;
@@ -49,13 +50,13 @@ pub fn apply_look_change(
 /// The look in a table whose keys have been checked.
 pub(crate) fn read_look(context: ParseContext<'_>, node: &ValueNode) -> Look {
     Look {
-        sign: None,
         color: context.color(node),
         model: node.given("model").and_then(|model| context.model(model)),
         scale: node.given("scale").and_then(|scale| context.scale(scale)),
         parts: node.given("parts").map(|parts| read_parts(context, parts)).unwrap_or_default(),
         light: node.given("light").and_then(|light| read_light(context, light)),
         label: context.label(node, "label"),
+        sign: context.label(node, "sign"),
     }
 }
 

@@ -1,22 +1,28 @@
 //! Reads `game.toml`.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dee_geometry::terrain::Land;
 use dee_model::catalog::World;
 use dee_model::ids::WorldId;
 use dee_model::limits::MAX_COORDINATE_M;
+use dee_model::locale;
 use dee_model::look::Atmosphere;
+use dee_model::service::{Service, SignInProvider};
 use dee_model::sky::HOURS_IN_A_DAY;
 use dee_model::space::Vector;
 use dee_model::terrain::MAX_RASTER_SIDE;
+use dee_model::theme::Theme;
 use indexmap::IndexMap;
 
 use crate::assets::Assets;
 use crate::options::WORLD_LOOK_KEYS;
 use crate::parse::atmosphere::read_atmosphere;
 use crate::parse::context::ParseContext;
+use crate::parse::services::{read_providers, read_services};
 use crate::parse::terrain::read_terrain;
+use crate::parse::theme::read_theme;
 use crate::source::files::Files;
 use crate::source::kinds::SETTINGS_FILE;
 use crate::tree::location::KeyPath;
@@ -27,6 +33,7 @@ use crate::tree::toml_file;
 /// The world that every game has.
 pub(crate) const MAIN: &str = "main";
 const DEFAULT_TITLE: &str = "DEE";
+const DEFAULT_LOCALE: &str = "en";
 
 /// A ghost band must fit well inside a zone, and a zone inside a physics tile.
 const ZONE_SIZE_M: std::ops::RangeInclusive<f64> = 8.0..=1024.0;
@@ -40,7 +47,19 @@ const SPAWN_HEIGHT_M: f64 = 1.0;
 /// Every world's heightmap and material map go to each node in one message.
 const MAX_GAME_PIXELS: u64 = 3 * (MAX_RASTER_SIDE as u64).pow(2);
 
-const KEYS: &[&str] = &["title", "avatar", "packages", "guests", "trusted_movement", "defaults", "worlds"];
+const KEYS: &[&str] = &[
+    "title",
+    "avatar",
+    "packages",
+    "guests",
+    "trusted_movement",
+    "defaults",
+    "worlds",
+    "locale",
+    "theme",
+    "services",
+    "sign_in",
+];
 const WORLD_KEYS: [&str; 9] = [
     "zone_size",
     "gravity",
@@ -70,6 +89,11 @@ pub(crate) struct Settings {
     /// They can be checked only once the classes are linked.
     pub(crate) defaults: Option<ValueNode>,
     pub(crate) worlds: IndexMap<String, World>,
+    /// The locale that the game is written in.
+    pub(crate) locale: String,
+    pub(crate) theme: Theme,
+    pub(crate) services: BTreeMap<String, Service>,
+    pub(crate) sign_in: BTreeMap<String, SignInProvider>,
 }
 
 /// The settings, with the default in place of any that is wrong.
@@ -104,7 +128,22 @@ pub(crate) fn read(folder: &Files, assets: &Assets, report: &Report) -> Settings
         }),
         defaults: root.get("defaults").cloned(),
         worlds,
+        locale: root
+            .get("locale")
+            .and_then(|node| read_locale(node, report))
+            .unwrap_or_else(|| DEFAULT_LOCALE.into()),
+        theme: root
+            .get("theme")
+            .and_then(|node| read_theme(node, ParseContext::new(assets, report)))
+            .unwrap_or_default(),
+        services: read_services(&root, report),
+        sign_in: read_providers(&root, report),
     }
+}
+
+fn read_locale(node: &ValueNode, report: &Report) -> Option<String> {
+    locale::normalise(node.text(report)?)
+        .or_else(|| node.wrong(report, "a language tag such as \"en\" or \"pt-BR\""))
 }
 
 fn world(name: &str, node: &ValueNode, context: ParseContext<'_>) -> World {

@@ -5,6 +5,7 @@ use dee_model::look::{FieldTest, Light, LookState, Meter, StateCondition, Visual
 use dee_model::space::Vector;
 use dee_model::value::Value;
 
+use crate::parse::cameras::read_camera;
 use crate::parse::context::{ParseContext, WHITE, label_for};
 use crate::parse::looks::{LOOK_KEYS, read_look, read_parts};
 use crate::parse::shapes;
@@ -12,7 +13,7 @@ use crate::parse::timelines::{read_emitter, read_timeline};
 use crate::tree::node::{NodeData, ValueNode};
 use crate::tree::report::Report;
 
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "shape",
     "offset",
     "yaw",
@@ -25,6 +26,7 @@ const KEYS: [&str; 12] = [
     "emotes",
     "wardrobe",
     "wheel",
+    "camera",
 ];
 /// The most states, meters, gaits, emotes, or colours or parts in a wardrobe.
 pub(crate) const MAX_ENTRIES: usize = 64;
@@ -41,7 +43,6 @@ pub(crate) fn read_visual(context: ParseContext<'_>, node: &ValueNode) -> Option
     let emote = |(name, emote): (&str, &ValueNode)| Some((name.to_owned(), read_timeline(own, emote)?));
     let items = |key| node.items(report, key, MAX_ENTRIES).into_iter();
     Some(Visual {
-        camera: Default::default(),
         offset: context.offset(node),
         yaw: context.yaw(node),
         tag: node.boolean_or(report, "tag", false),
@@ -56,6 +57,7 @@ pub(crate) fn read_visual(context: ParseContext<'_>, node: &ValueNode) -> Option
             .given("wardrobe")
             .and_then(|wardrobe| read_wardrobe(context, wardrobe))
             .unwrap_or_default(),
+        camera: node.given("camera").and_then(|camera| read_camera(camera, report)).unwrap_or_default(),
         shape: node.given("shape").map_or(Some(None), |shape| shapes::drawn(shape, report).map(Some))?,
         look,
     })
@@ -107,6 +109,13 @@ fn read_state(context: ParseContext<'_>, node: &ValueNode) -> Option<LookState> 
     let report = context.report;
     node.keys(report, &["field", "is", "above", "below", "mode", "look", "clip", "play", "gaits"])?;
     let changes = node.get("look").and_then(|changes| changes.keys(report, &LOOK_KEYS));
+    // Clients work out states, and only the rules can draw a sign.
+    if let Some(ValueNode { key_path, .. }) = changes.and_then(|changes| changes.get("sign")) {
+        report.note(
+            key_path,
+            format!("{key_path}: a state cannot change a sign; have its draw read the field"),
+        );
+    }
     let mut look = changes.map(|changes| read_look(context, changes)).unwrap_or_default();
     if changes.and_then(|changes| changes.get("light")).is_some_and(ValueNode::is_false) {
         look.light =

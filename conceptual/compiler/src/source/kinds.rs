@@ -10,11 +10,15 @@ pub(crate) const MANIFEST_FILE: &str = "package.toml";
 
 /// The kinds of file in `assets` that are read. Players can fetch all but heightmaps and material maps.
 pub const ASSET_EXTENSIONS: &[&str] =
-    &["glb", "gltf", "bin", "glbin", "png", "jpg", "jpeg", "wav", "ogg", "r16"];
+    &["glb", "gltf", "bin", "glbin", "png", "jpg", "jpeg", "wav", "ogg", "r16", "ttf", "otf"];
 
 pub(crate) const MODEL_EXTENSIONS: &[&str] = &["glb", "gltf"];
 
 pub(crate) const SOUND_EXTENSIONS: &[&str] = &["wav", "ogg"];
+
+pub(crate) const IMAGE_EXTENSIONS: &[&str] = &["png", "jpg", "jpeg"];
+
+pub(crate) const FONT_EXTENSIONS: &[&str] = &["ttf", "otf"];
 
 pub(crate) const HEIGHTMAP_EXTENSIONS: &[&str] = &["png", "r16"];
 
@@ -26,11 +30,12 @@ pub(crate) const PACKAGE_PARTS: [(&str, &[&str]); 4] =
     [("rules", &["lua"]), ("data", SHEET_EXTENSIONS), ("brains", &["lua"]), ("assets", ASSET_EXTENSIONS)];
 
 /// Those that only a game has.
-pub(crate) const GAME_PARTS: [(&str, &[&str]); 2] = [("worlds", &["lua"]), ("tests", &["lua"])];
+pub(crate) const GAME_PARTS: [(&str, &[&str]); 3] =
+    [("worlds", &["lua"]), ("tests", &["lua"]), ("locales", &["po"])];
 
-pub const GAME_FOLDERS: [&str; 6] = {
-    let ([rules, data, brains, assets], [worlds, tests]) = (PACKAGE_PARTS, GAME_PARTS);
-    [rules.0, data.0, brains.0, assets.0, worlds.0, tests.0]
+pub const GAME_FOLDERS: [&str; 7] = {
+    let ([rules, data, brains, assets], [worlds, tests, locales]) = (PACKAGE_PARTS, GAME_PARTS);
+    [rules.0, data.0, brains.0, assets.0, worlds.0, tests.0, locales.0]
 };
 
 /// Whether a file of a game's folder is an asset, and not text.

@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 use dee_model::color::Color;
 use dee_model::limits::{MAX_COORDINATE_M, MAX_VALUE_DEPTH};
 use dee_model::space::Vector;
+use dee_model::text;
 use dee_model::value::{Key, Value};
 use dee_script::{charge, contents, describe, did_you_mean, to_key, to_value};
 use mlua::{Function, Lua, Value as LuaValue};
@@ -173,7 +174,7 @@ impl ValueNode {
             NodeData::Plain(number @ (Value::Integer(_) | Value::Number(_))) => number.to_json().to_string(),
             _ => self.text(report)?.to_owned(),
         };
-        match words.chars().count() {
+        match shown_chars(&words) {
             length if length <= most_chars => Some(words),
             length => report.error(
                 &self.key_path,
@@ -183,17 +184,8 @@ impl ValueNode {
     }
 
     pub(crate) fn color(&self, report: &Report) -> Option<Color> {
-        let digits = self.text(report)?.strip_prefix('#').unwrap_or_default().chars();
-        let digits: Option<Vec<u8>> =
-            digits.map(|digit| digit.to_digit(16).map(|value| value as u8)).collect();
-        let channels: Vec<u8> = match digits.unwrap_or_default() {
-            short if matches!(short.len(), 3 | 4) => short.iter().map(|digit| digit * 17).collect(),
-            long if matches!(long.len(), 6 | 8) => {
-                long.chunks(2).map(|pair| pair[0] * 16 + pair[1]).collect()
-            }
-            _ => return self.wrong(report, "a colour such as \"#8a5a2b\", or \"#8a5a2b80\" with opacity"),
-        };
-        Some([channels[0], channels[1], channels[2], channels.get(3).copied().unwrap_or(u8::MAX)])
+        parse_color(self.text(report)?)
+            .or_else(|| self.wrong(report, "a colour such as \"#8a5a2b\", or \"#8a5a2b80\" with opacity"))
     }
 
     /// Whether this is `false`, which takes away what would be inherited.
@@ -392,6 +384,24 @@ pub(crate) fn read_value<T>(
             mistake.map_or_else(|| format!("{subject} is not valid"), |mistake| mistake.message),
         )),
     }
+}
+
+/// How long a text counts as. A message carries its plural and its arguments' names, which are not shown, so those
+/// count for little.
+pub(crate) fn shown_chars(words: &str) -> usize {
+    const WRITTEN_PER_SHOWN: usize = 8;
+    text::plain(words).chars().count().max(words.chars().count() / WRITTEN_PER_SHOWN)
+}
+
+/// `#rgb`, `#rgba`, `#rrggbb` or `#rrggbbaa`.
+pub fn parse_color(text: &str) -> Option<Color> {
+    let digits = text.strip_prefix('#').filter(|digits| matches!(digits.len(), 3 | 4 | 6 | 8))?.as_bytes();
+    let value = |digit: &u8| Some(char::from(*digit).to_digit(16)? as u8);
+    let mut color = [u8::MAX; 4];
+    for (channel, digits) in color.iter_mut().zip(digits.chunks(if digits.len() < 6 { 1 } else { 2 })) {
+        *channel = value(digits.first()?)? * 16 + value(digits.last()?)?;
+    }
+    Some(color)
 }
 
 /// The name of the class that a value is, if it is one.

@@ -48,7 +48,7 @@ impl Report {
         self.assets.borrow_mut().entry(name.to_owned()).or_insert_with(|| key_path.clone());
     }
 
-    /// Each model and sound in use, with the first place that names it.
+    /// Each asset in use, with the first place that names it.
     pub(crate) fn used_assets(&self) -> BTreeMap<String, KeyPath> {
         self.assets.borrow().clone()
     }
@@ -83,6 +83,10 @@ impl Report {
 
     pub(crate) fn soft_errors(&self) -> Vec<SoftError> {
         self.soft_errors.borrow().clone()
+    }
+
+    pub(crate) fn has_mistakes_in(&self, file: &str) -> bool {
+        self.mistakes.borrow().iter().any(|(key_path, _)| key_path.origin().file == file)
     }
 
     pub(crate) fn is_full(&self) -> bool {
@@ -121,11 +125,12 @@ impl Report {
         self.error(key_path, format!("there is no {what} {name:?}{suggestion}"))
     }
 
-    /// The bundled package that declares a class or an entity type, unless the game has a package of its name.
+    /// The bundled package that declares a class, an entity type or a screen, unless the game has a package of its name.
     fn absent_package(&self, what: &str, name: &str) -> Option<&'static str> {
         let function = match what {
             "class" => "dee.class",
             "entity type" => "dee.entity",
+            "screen" => "dee.screen",
             _ => return None,
         };
         bundled_package_with(&format!("{function}({name:?}"))

@@ -2,12 +2,15 @@
 
 mod assets;
 mod brains;
+mod cameras;
 mod classes;
 mod folders;
 mod heightmaps;
 mod looks;
 mod mixins;
 mod movement;
+mod screens;
+mod settings;
 mod sheets;
 mod terrain;
 mod types;
