@@ -110,7 +110,7 @@ impl Presentation {
             self.frame.forget();
             self.assets.clear();
             self.editor.stop();
-            self.camera.set_flying(None);
+            self.camera.forget();
             (self.candidates, self.situation) = Default::default();
             self.ui.leave_world();
         }
@@ -200,6 +200,7 @@ impl Presentation {
 
     fn act(&mut self, replica: &mut Replica, now: Time) {
         let Self { settings, frame, input, camera, situation, walker, editor, ui, .. } = self;
+        camera.read(replica, frame);
         camera.steer(input, settings, frame.delta_s);
         camera.set_portrait(ui.shows_wardrobe());
         editor.fly(frame, input, camera);

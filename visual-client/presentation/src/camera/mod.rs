@@ -1,13 +1,20 @@
-//! The camera: behind the avatar, coming closer when a wall or a hill is in the way, or in its head.
+//! The camera: behind the avatar, in its head, above it or beside it, as the game and the player ask.
 
+mod cut_scene;
+mod obstacles;
 mod ride;
 
 use std::f32::consts::{PI, TAU};
 
-use dee_model::catalog::{BodyKind, EntityType};
-use dee_model::space::{Pose, Vector};
+use dee_model::camera::{CameraMode, CameraSettings};
+use dee_model::color::Color;
+use dee_model::space::Vector;
+use dee_replica::Replica;
 use glam::{EulerRot, Quat, Vec2, Vec3};
 
+use self::cut_scene::CutScene;
+pub(crate) use self::obstacles::floor_under;
+use self::obstacles::{CLEARANCE_M, room_behind};
 use self::ride::Ride;
 use crate::avatar::Situation;
 use crate::draw_list;
@@ -27,8 +34,10 @@ const ZOOM_NOTCHES_PER_S: f32 = 10.0;
 const DISTANCE_PER_NOTCH: f32 = 0.88;
 /// How far a camera behind the avatar can look up before it would be under its feet.
 const LOWEST_BEHIND_DEGREES: f32 = -35.0;
-/// How far the camera keeps from walls and the ground: more than its near plane reaches.
-const CLEARANCE_M: f32 = 0.2;
+/// From nearer than this, the avatar would fill the view, and is not drawn.
+const INSIDE_AVATAR_M: f32 = 0.7;
+/// How far ahead a camera in the avatar's head is taken to be looking.
+const FOCUS_AHEAD_M: f32 = 10.0;
 /// It looks over the avatar's head, since there is more to see ahead than underfoot.
 const LOOK_ABOVE_RADIANS: f32 = 0.12;
 /// How quickly it backs away again once a wall has passed.
@@ -55,7 +64,23 @@ impl Default for CameraStart {
     }
 }
 
+impl CameraStart {
+    fn of(mode: CameraMode) -> Self {
+        let (pitch_degrees, distance_m) = match mode {
+            CameraMode::Orbit => return Self::default(),
+            CameraMode::First => return Self { pitch_degrees: 0.0, first_person: true, ..Self::default() },
+            CameraMode::Chase => (14.0, 5.0),
+            CameraMode::Top => (62.0, 16.0),
+            CameraMode::Side => (0.0, 12.0),
+        };
+        Self { pitch_degrees, distance_m, ..Self::default() }
+    }
+}
+
 pub struct Camera {
+    /// What the game asks of it.
+    settings: CameraSettings,
+    cut_scene: CutScene,
     yaw: f32,
     /// How far it looks down.
     pitch: f32,
@@ -65,6 +90,8 @@ pub struct Camera {
     height_m: f64,
     first_person: bool,
     portrait: bool,
+    is_walking: bool,
+    is_inside_avatar: bool,
     ride: Ride,
     /// Where it is, if it has left the avatar.
     flying: Option<Vector>,
@@ -73,10 +100,12 @@ pub struct Camera {
     viewport: Vec2,
 }
 
-// Where the player wants it.
+// Where the game and the player want it.
 impl Camera {
     pub fn new(start: CameraStart) -> Self {
         Self {
+            settings: CameraSettings::default(),
+            cut_scene: CutScene::default(),
             yaw: start.yaw_degrees.to_radians(),
             pitch: start.pitch_degrees.to_radians(),
             distance_m: start.distance_m,
@@ -84,6 +113,8 @@ impl Camera {
             height_m: 0.0,
             first_person: start.first_person,
             portrait: false,
+            is_walking: false,
+            is_inside_avatar: false,
             ride: Ride::default(),
             flying: None,
             transform: Transform::IDENTITY,
@@ -91,18 +122,74 @@ impl Camera {
         }
     }
 
+    /// Follows the game's settings and timeline. The player's own view is undone only by a change in those settings.
+    pub(crate) fn read(&mut self, replica: &Replica, frame: &Frame) {
+        self.cut_scene.read(replica.personal().camera_playback.as_ref(), frame.now);
+        // Without an avatar, its type's camera is not known.
+        if frame.avatar.is_some() {
+            self.set(replica.camera());
+        }
+    }
+
+    /// Drops what the game that has been left asked of it.
+    pub(crate) fn forget(&mut self) {
+        self.set(CameraSettings::default());
+        (self.cut_scene, self.flying) = Default::default();
+    }
+
+    fn set(&mut self, settings: CameraSettings) {
+        let (old_mode, old) = (self.mode(), std::mem::replace(&mut self.settings, settings));
+        let start = CameraStart::of(self.mode());
+        if self.mode() != old_mode || self.is_locked() && old.locked != settings.locked {
+            (self.pitch, self.first_person) = (start.pitch_degrees.to_radians(), start.first_person);
+            self.yaw = if self.is_outside() { 0.0 } else { self.yaw };
+        } else if settings.distance == old.distance {
+            return;
+        }
+        self.distance_m = settings.distance.map_or(start.distance_m, |metres| metres as f32);
+    }
+
+    fn mode(&self) -> CameraMode {
+        self.settings.mode.unwrap_or_default()
+    }
+
+    fn is_locked(&self) -> bool {
+        self.settings.locked == Some(true)
+    }
+
+    /// Whether it watches from outside the scene, so that it neither dodges walls nor swings after a vehicle.
+    fn is_outside(&self) -> bool {
+        matches!(self.mode(), CameraMode::Top | CameraMode::Side)
+    }
+
     /// Turns, zooms and changes the view as the player asks.
     pub fn steer(&mut self, input: &Input, settings: &Settings, seconds: f32) {
         let (actions, gestures) = (input.actions(), input.gestures());
         let stick = actions.look * Vec2::new(1.0, -0.6) * STICK_RADIANS_PER_S * seconds;
         let radians = (stick + gestures.turn) * settings.sensitivity;
+        let radians = Vec2::new(-radians.x, if settings.invert_look { -radians.y } else { radians.y });
+        self.is_walking = actions.walk != Vec2::ZERO;
+        let radians = match self.mode() {
+            _ if self.is_flying() => radians,
+            _ if self.is_in_cut_scene() => return,
+            _ if self.first_person => radians,
+            _ if self.is_locked() => Vec2::ZERO,
+            CameraMode::Side => Vec2::ZERO,
+            CameraMode::Top => radians * Vec2::X,
+            _ => radians,
+        };
         if radians != Vec2::ZERO {
             self.ride.note_look();
         }
-        self.turn(-radians.x, if settings.invert_look { -radians.y } else { radians.y });
+        self.turn(radians.x, radians.y);
+        if self.is_locked() {
+            return;
+        }
         let keyed = actions.axis(Action::ZoomOut, Action::ZoomIn) * ZOOM_NOTCHES_PER_S * seconds;
         let factor = ((gestures.zoom_notches + keyed) * DISTANCE_PER_NOTCH.ln() - gestures.spread).exp();
-        self.distance_m = (self.distance_m * factor).clamp(DISTANCE_RANGE_M.0, DISTANCE_RANGE_M.1);
+        let (nearest_m, furthest_m) = DISTANCE_RANGE_M;
+        let given_m = self.settings.distance.map_or(nearest_m, |metres| metres as f32);
+        self.distance_m = (self.distance_m * factor).clamp(nearest_m.min(given_m), furthest_m.max(given_m));
         if actions.pressed(Action::View) {
             self.change_view();
         }
@@ -116,10 +203,13 @@ impl Camera {
         self.pitch = (self.pitch + pitch).clamp(lowest.to_radians(), highest.to_radians());
     }
 
-    /// Goes into the avatar's head, or out of it.
+    /// Goes into the avatar's head or out of it, if the game leaves that to the player.
     pub fn change_view(&mut self) {
-        self.first_person ^= true;
-        self.pitch = if self.first_person { 0.0 } else { 0.35 };
+        if matches!(self.mode(), CameraMode::Orbit | CameraMode::Chase) && !self.is_locked() {
+            self.first_person ^= true;
+            self.pitch =
+                if self.first_person { 0.0 } else { CameraStart::of(self.mode()).pitch_degrees.to_radians() };
+        }
     }
 
     /// Has it face the avatar from close by, and leave room beside or below it for the wardrobe.
@@ -129,7 +219,11 @@ impl Camera {
 
     /// Has it leave the avatar for a place in the world, or return.
     pub fn set_flying(&mut self, position: Option<Vector>) {
-        self.flying = position;
+        let was_flying = std::mem::replace(&mut self.flying, position).is_some();
+        // The player cannot turn these back.
+        if was_flying && position.is_none() && (self.is_outside() || self.is_locked()) {
+            (self.yaw, self.pitch) = (0.0, CameraStart::of(self.mode()).pitch_degrees.to_radians());
+        }
     }
 
     pub fn flying(&self) -> Option<Vector> {
@@ -145,7 +239,23 @@ impl Camera {
     }
 
     pub fn is_inside_avatar(&self) -> bool {
-        self.room_m < 0.7 && !self.is_flying()
+        self.is_inside_avatar && !self.is_flying()
+    }
+
+    /// Whether a timeline has taken it away from the avatar.
+    pub fn is_in_cut_scene(&self) -> bool {
+        self.cut_scene.has_left_avatar() && !self.is_flying()
+    }
+
+    /// The colour that a timeline covers the view with. Its opacity is how much it covers.
+    pub fn fade(&self) -> Option<Color> {
+        self.cut_scene.fade().filter(|_| !self.is_flying())
+    }
+
+    /// How far to the left of -Z the view faces.
+    pub fn heading_radians(&self) -> f32 {
+        let right = self.transform.right();
+        f32::atan2(-right.z, right.x)
     }
 
     /// The direction along the ground that is so far to its right and ahead of it.
@@ -166,8 +276,20 @@ impl Camera {
             self.transform =
                 Transform::from_translation(frame.local(position)).with_rotation(self.rotation());
         } else if let Some(avatar) = frame.avatar {
-            self.yaw += self.ride.follow(frame, situation, self.yaw, self.first_person);
-            self.transform = self.behind(&avatar, situation.top_m, frame);
+            let swing = self.ride.follow(frame, situation, self.yaw, self.first_person);
+            self.yaw += if self.is_outside() { 0.0 } else { swing };
+            if self.mode() == CameraMode::Chase && !self.first_person && !self.portrait {
+                self.yaw += self.ride.chase(frame, situation, self.yaw, self.is_walking);
+            }
+            let home = self.behind(&avatar, situation.top_m, frame);
+            let focus_m = if self.room_m < INSIDE_AVATAR_M { FOCUS_AHEAD_M } else { self.room_m };
+            self.transform = self.cut_scene.apply(frame, home, focus_m);
+            let left_m = if self.is_in_cut_scene() {
+                home.translation.distance(self.transform.translation)
+            } else {
+                0.0
+            };
+            self.is_inside_avatar = self.room_m.max(left_m) < INSIDE_AVATAR_M;
         } else if frame.world.is_none() {
             let drift = Quat::from_euler(EulerRot::YXZ, frame.elapsed.as_secs_f32() * 0.015, 0.15, 0.0);
             self.transform = Transform::from_translation(Vec3::Y * 3.0).with_rotation(drift);
@@ -184,6 +306,8 @@ impl Camera {
             (0.15, facing, top as f32 * 3.6, aside)
         } else if self.first_person {
             (0.7, self.rotation(), 0.0, Quat::IDENTITY)
+        } else if self.is_outside() {
+            (0.7, self.rotation(), self.distance_m + self.ride.extra_m(), Quat::IDENTITY)
         } else {
             (
                 0.7,
@@ -196,7 +320,8 @@ impl Camera {
         let lag_m = (self.height_m - head.y) * (-RISE_RATE * f64::from(frame.delta_s)).exp();
         head.y += lag_m.min(top * 0.15).max(-MAX_LAG_M);
         self.height_m = head.y;
-        let room_m = room_behind(frame, head, rotation, wanted_m);
+        let dodges = self.portrait || !self.is_outside();
+        let room_m = if dodges { room_behind(frame, head, rotation, wanted_m) } else { wanted_m };
         self.room_m = room_m - (room_m - self.room_m).max(0.0) * (-RETREAT_RATE * frame.delta_s).exp();
         let mut position = head + widen(rotation * Vec3::Z * self.room_m);
         if let Some(floor) = floor_under(frame, position).filter(|_| frame.land.is_some()) {
@@ -225,7 +350,8 @@ impl Camera {
     fn top_slope(&self) -> f32 {
         let slope = |degrees: f32| (degrees.to_radians() / 2.0).tan();
         let tallness = (self.viewport.y / self.viewport.x).max(1.0);
-        (slope(FOV_DEGREES) * tallness).min(slope(MAX_VERTICAL_FOV_DEGREES))
+        let usual = (slope(FOV_DEGREES) * tallness).min(slope(MAX_VERTICAL_FOV_DEGREES));
+        self.settings.fov.filter(|_| !self.portrait).map_or(usual, |degrees| slope(degrees as f32))
     }
 
     /// `None` while the viewport has no size.
@@ -246,45 +372,4 @@ impl Camera {
         let pixels = Vec2::new(seen.x, -seen.y) / -seen.z * self.focal_length_pixels()?;
         (-seen.z >= NEAR_M).then_some(self.viewport / 2.0 + pixels)
     }
-}
-
-/// The height of the flat ground, or of the highest land that a camera's near plane could touch, if there is either.
-pub(crate) fn floor_under(frame: &Frame, at: Vector) -> Option<f64> {
-    let Some(land) = &frame.land else { return frame.world.as_ref()?.ground.then_some(0.0) };
-    let aside = f64::from(CLEARANCE_M);
-    let corners = [(-aside, -aside), (-aside, aside), (aside, -aside), (aside, aside), (0.0, 0.0)];
-    corners.into_iter().map(|(x, z)| land.height(at.x + x, at.z + z)).reduce(f64::max)
-}
-
-/// How far the camera can back away from `head`, judged by rays to its middle and its four corners.
-fn room_behind(frame: &Frame, head: Vector, rotation: Quat, wanted_m: f32) -> f32 {
-    let back = widen(rotation * Vec3::Z).normalize();
-    let mut room_m = f64::from(wanted_m + CLEARANCE_M);
-    if frame.world.as_ref().is_some_and(|world| world.ground) && back.y < 0.0 {
-        room_m = room_m.min((head.y - f64::from(CLEARANCE_M)).max(0.0) / -back.y);
-    }
-    let below_head = head - Vector::y() * f64::from(CLEARANCE_M);
-    if let Some((metres, _)) = frame.land.as_ref().and_then(|land| land.cast_ray(below_head, back, room_m)) {
-        room_m = metres;
-    }
-    let corners = [(0.0, 0.0), (-1.0, -1.0), (-1.0, 1.0), (1.0, -1.0), (1.0, 1.0)]
-        .map(|(x, y)| head + widen(rotation * Vec3::new(x, y, 0.0) * CLEARANCE_M * 0.6));
-    let is_near = |body: &Body| (body.pose.position - head).norm() < body.reach_m + f64::from(wanted_m) + 1.0;
-    for body in frame.bodies.iter().filter(|body| is_near(body) && stops_camera(frame, body)) {
-        for from in corners {
-            room_m = frame.cast_ray(body, from, back, room_m).unwrap_or(room_m);
-        }
-    }
-    (room_m as f32 - CLEARANCE_M).max(0.0)
-}
-
-/// Loose things and posts pass through the picture, since a camera that dodged them would never be still.
-fn stops_camera(frame: &Frame, body: &Body) -> bool {
-    const POST_WIDTH_M: f64 = 0.6;
-    let is_wide = |entity_type: &EntityType| {
-        let bounds = entity_type.bounds(&Pose::default());
-        (bounds.max - bounds.min).xz().max() > POST_WIDTH_M
-    };
-    matches!(frame.kind_of(body), Some(BodyKind::Fixed | BodyKind::Hinge { .. } | BodyKind::Slider { .. }))
-        && frame.type_of(body).is_some_and(|it| it.visual.is_some() && is_wide(it))
 }

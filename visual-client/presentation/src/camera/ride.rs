@@ -1,5 +1,5 @@
 //! What the camera does while the avatar is carried: it backs away from a large carrier, and swings in behind a
-//! vehicle that is being driven.
+//! vehicle that is being driven. A chase camera swings in behind the avatar itself.
 
 use std::f32::consts::{PI, TAU};
 
@@ -16,6 +16,7 @@ const PERSON_REACH_M: f32 = 1.0;
 const MAX_EXTRA_M: f32 = 60.0;
 const BACK_AWAY_RATE: f32 = 3.0;
 const SWING_RATE: f32 = 2.5;
+const CHASE_RATE: f32 = 1.5;
 /// How long the camera stays where the player has turned it.
 const LOOK_HOLD_S: f32 = 1.5;
 /// How long it swings after the driver has sat down or the vehicle has stopped. Then a driver can look round at ease.
@@ -71,6 +72,16 @@ impl Ride {
         let carried = if is_in_head && !is_steered_by_camera { turned } else { 0.0 };
         let swings = situation.is_driving() && self.look_hold_s == 0.0 && self.settle_s > 0.0;
         carried + if swings { shortest(heading - yaw - carried) * share(SWING_RATE, seconds) } else { 0.0 }
+    }
+
+    /// Returns how far to the left a chase camera with this yaw should turn.
+    pub(super) fn chase(&self, frame: &Frame, situation: &Situation, yaw: f32, is_walking: bool) -> f32 {
+        // An avatar that faces its aim turns with the camera, and a driver's camera follows the vehicle.
+        let swings = self.look_hold_s == 0.0 && !situation.faces_aim && !situation.is_driving();
+        let Some(avatar) = frame.avatar.filter(|_| swings) else { return 0.0 };
+        let apart = shortest(yaw_of(avatar.pose.rotation) as f32 - yaw);
+        // The keys go by the camera, so it trails as if on a leash. Otherwise walking toward it would spin it round.
+        (if is_walking { apart.sin() } else { apart }) * share(CHASE_RATE, frame.delta_s)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Turns the entities in view into a [`DrawList`], and tells [`Audio`] of the sounds that they make.
 
 mod atmosphere;
+mod camera_sounds;
 mod coloring;
 mod culling;
 mod daylight;
@@ -32,6 +33,7 @@ use dee_model::space::Vector;
 use dee_model::time::Time;
 use dee_replica::Replica;
 
+use self::camera_sounds::CameraSounds;
 use self::culling::Culling;
 use self::draw_context::DrawContext;
 use self::drawables::Drawables;
@@ -69,6 +71,7 @@ pub struct Scene {
     scatters: Scatters,
     overlay: OverlayMarks,
     shots: Shots,
+    camera_sounds: CameraSounds,
     sprites: Sprites,
     sprite_texture: Option<Handle<TextureId>>,
     lights: Lights,
@@ -82,6 +85,7 @@ impl Scene {
     /// Copies the looks that have changed. Call it after [`Frame::read`], with the same replica and time.
     pub fn read(&mut self, replica: &Replica, now: Time, frame: &Frame) {
         self.drawables.read(replica, replica.cluster_time(now), frame);
+        self.camera_sounds.read(replica.personal().camera_playback.as_ref());
     }
 
     /// Makes the frame's draw list. It adds shots to the frame's extras, and keeps its extents up to date.
@@ -94,6 +98,7 @@ impl Scene {
     ) {
         let changed_models = assets.update(frame.elapsed, &frame.catalog);
         audio.listen(frame, &input.camera.transform);
+        self.camera_sounds.play(frame, audio);
         self.begin_list(input, assets);
         self.sprites.set_max_particles(input.quality.budget().particles);
         self.shots.update(frame, &mut self.sprites, audio);

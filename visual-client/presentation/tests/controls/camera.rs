@@ -1,5 +1,7 @@
 //! Where the camera goes, and what it sees.
 
+mod modes;
+
 use dee_client_protocol::message::ToClient;
 use dee_model::space::Vector;
 use dee_presentation::Cursor;
