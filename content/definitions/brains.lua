@@ -129,6 +129,9 @@ function Me:dialog() end
 ---@param choice string|integer
 function Me:choose(choice) end
 
+---@param screen string
+function Me:close(screen) end
+
 ---@return dee.Panel?
 function Me:panel() end
 

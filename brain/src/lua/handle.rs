@@ -4,9 +4,10 @@ use dee_model::ids::EntityId;
 use dee_model::mount::MountPoint;
 use dee_model::space::yaw_of;
 use dee_model::value::Value;
-use dee_script::{Host, did_you_mean, to_lua, vector};
+use dee_script::{Host, did_you_mean, vector};
 use mlua::{IntoLua, LightUserData, Lua, Table, Value as LuaValue};
 
+use super::tables::to_lua;
 use crate::senses::Senses;
 
 pub(super) const PROPERTIES: &[&str] = &[

@@ -7,14 +7,16 @@ use dee_geometry::terrain::Land;
 use dee_model::ids::EntityId;
 use dee_model::input::Control;
 use dee_model::interface::built_in;
+use dee_model::text;
 use dee_model::value::Value;
-use dee_script::{charge, contents, did_you_mean, to_lua};
+use dee_script::{charge, contents, did_you_mean};
 use mlua::{IntoLua, Lua, MultiValue, Table, Value as LuaValue};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arguments::Arguments;
 use super::handle::{self, entity_of, handle};
-use super::{controls, tables};
+use super::controls;
+use super::tables::{self, to_lua};
 use crate::actions::{Action, ActionQueue, Command, MAX_QUEUED};
 use crate::senses::Senses;
 use crate::utility;
@@ -34,6 +36,7 @@ pub(super) const METHODS: &[&str] = &[
     "dialog",
     "choose",
     "panel",
+    "close",
     "offers",
     "options",
     "queue",
@@ -217,6 +220,10 @@ impl<'a> BrainApi<'a> {
                 actions().go(None);
             }
             "choose" => self.choose(args)?,
+            "close" => {
+                let args = vec![("screen".to_owned(), Value::Text(args.text("the name of a screen")?))];
+                actions().act(Action { entity: senses.me(), verb: built_in::CLOSE.to_owned(), args });
+            }
             "fire" => {
                 let direction =
                     args.point()?.and_then(|point| (point - senses.position()).try_normalize(1e-9));
@@ -246,7 +253,8 @@ impl<'a> BrainApi<'a> {
     fn choose(&self, mut args: Arguments<'_>) -> mlua::Result<()> {
         let Some(dialog) = &self.senses.personal().dialog else { return Ok(()) };
         let wanted = args.any();
-        let mut choices = dialog.choices.iter().zip(1..);
+        let plain = Vec::from_iter(dialog.choices.iter().map(|choice| text::plain(choice).into_owned()));
+        let mut choices = plain.iter().zip(1..);
         let choice = choices.find(|(text, place)| match &wanted {
             LuaValue::String(wanted) => wanted == text.as_str(),
             other => other.as_integer() == Some(*place),
@@ -255,7 +263,7 @@ impl<'a> BrainApi<'a> {
             return Err(args.error(format_args!(
                 "{} is not among the choices {:?}",
                 wanted.to_string()?,
-                dialog.choices
+                plain
             )));
         }
         let mut args = vec![("dialog".to_owned(), Value::Integer(dialog.number as i64))];

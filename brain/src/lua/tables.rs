@@ -1,12 +1,33 @@
 //! The tables that a brain is given: events, offers, dialogues and panels.
 
 use dee_model::interface::{Button, Dialog, Panel, Row};
+use dee_model::text::{has_markers, plain};
 use dee_model::value::Value;
-use dee_script::to_lua;
 use mlua::{Lua, Value as LuaValue};
 
 use crate::events::BrainEvent;
 use crate::utility::Offer;
+
+/// A value as a brain is given it, with any text in the language that it was written in.
+pub(super) fn to_lua(lua: &Lua, value: &Value) -> mlua::Result<LuaValue> {
+    if has_messages(value) { dee_script::to_lua(lua, &made_plain(value)) } else { dee_script::to_lua(lua, value) }
+}
+
+fn has_messages(value: &Value) -> bool {
+    match value {
+        Value::Text(text) => has_markers(text),
+        Value::Table(table) => table.values().any(has_messages),
+        _ => false,
+    }
+}
+
+fn made_plain(value: &Value) -> Value {
+    match value {
+        Value::Text(text) => Value::Text(plain(text).into_owned()),
+        Value::Table(table) => Value::Table(table.iter().map(|(key, it)| (key.clone(), made_plain(it))).collect()),
+        other => other.clone(),
+    }
+}
 
 /// The name of the handler for an event, and its argument.
 pub(super) fn event(lua: &Lua, event: Option<BrainEvent>) -> mlua::Result<(&'static str, LuaValue)> {

@@ -54,9 +54,11 @@ pub(super) fn run(node: NodeProcess<'_>) -> Result<()> {
         let host = advertise.filter(|_| !web.ip().is_loopback()).map(|address| (address.ip(), 0).into());
         web = addresses::advertised(web, host, &access.hosts)?;
     }
-    let web = Some(WebAddress { address: web, tls: named.is_some() });
+    let web = WebAddress { address: web, tls: named.is_some() };
+    let mut core = Gateway::new();
+    core.set_page_url(web.to_string());
     let me =
-        Peer { play: Some(play), web, fingerprint: Some(pinned.fingerprint()), ..node.me(Role::Gateway, "") };
+        Peer { play: Some(play), web: Some(web), fingerprint: Some(pinned.fingerprint()), ..node.me(Role::Gateway, "") };
     let (api, relay) = players_api::connect(me.id, itself);
     let websockets = WebSocketEndpoint::new(CLIENT_PROTOCOL, endpoint.address_limit())?;
     let browsers = browsers::config(cluster, endpoint.address()?, certificates, websockets.acceptor());
@@ -65,7 +67,7 @@ pub(super) fn run(node: NodeProcess<'_>) -> Result<()> {
     let links = node.join(&access, access.credentials(me))?;
     node.serve(
         GatewayShell {
-            core: Gateway::new(),
+            core,
             ports: ClientPorts::new(endpoint, websockets),
             relay,
             last_read: Tick::default(),

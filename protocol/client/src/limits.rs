@@ -13,4 +13,4 @@ pub const MAX_NAME_CHARS: usize = 32;
 pub const MAX_VERBS_IN_FLIGHT: usize = 16;
 
 /// A gateway's refusal of a verb that is past its client's rate.
-pub const TOO_OFTEN: &str = "You are doing that too often.";
+pub const TOO_OFTEN: &str = dee_model::tr!("You are doing that too often.");

@@ -22,6 +22,7 @@ use dee_model::value::Value;
 use dee_model::weapon::{Shot, Signal, Weapon};
 use dee_model::widget::Screen;
 use dee_model::widget_patch::WidgetPatch;
+use dee_model::{text, tr};
 use serde::{Deserialize, Serialize};
 
 use crate::download::{Chunk, Fetch};
@@ -117,17 +118,19 @@ impl fmt::Debug for Credential {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidName {
-    #[error("a name has 1 to {MAX_NAME_CHARS} characters")]
+    #[error("{}", tr!("a name has 1 to 32 characters"))]
     Length,
-    #[error("a name has no control characters, and no space at either end")]
+    #[error("{}", tr!("a name has no control characters, and no space at either end"))]
     Characters,
 }
+
+const _: () = assert!(MAX_NAME_CHARS == 32, "the refusal gives the number");
 
 /// Checks the rules that every account name follows. New accounts have further rules.
 pub fn check_name(name: &str) -> Result<(), InvalidName> {
     if name.is_empty() || name.chars().count() > MAX_NAME_CHARS {
         Err(InvalidName::Length)
-    } else if name.chars().any(char::is_control) || name.trim() != name {
+    } else if name.chars().any(char::is_control) || text::has_markers(name) || name.trim() != name {
         Err(InvalidName::Characters)
     } else {
         Ok(())

@@ -1,6 +1,7 @@
 //! Carries out a [`Dialer`]'s actions on an endpoint, which other connections may share.
 
 use dee_model::ids::ConnectionId;
+use dee_model::text;
 use dee_model::time::Time;
 use dee_replica::{ConnectionState, Dialer, Disconnect, Replica, TransportEvent};
 use dee_transport::{CloseReason, Event, Trust};
@@ -18,11 +19,12 @@ pub struct Connection {
     id: Option<ConnectionId>,
     /// Why this machine could not start the last dial.
     dial_error: Option<String>,
+    queued_at: Time,
 }
 
 impl Connection {
     pub fn new(replica: Replica, gateways: Gateways) -> Self {
-        Self { replica, dialer: Dialer::new(gateways.count(), 0), gateways, id: None, dial_error: None }
+        Self { replica, dialer: Dialer::new(gateways.count(), 0), gateways, id: None, dial_error: None, queued_at: Time::default() }
     }
 
     pub fn state(&self) -> ConnectionState {
@@ -39,6 +41,11 @@ impl Connection {
         self.dialer.is_unanswered()
     }
 
+    /// When the player was last in a gateway's queue, or else the start of the clock.
+    pub fn queued_at(&self) -> Time {
+        self.queued_at
+    }
+
     /// Why the player has not been admitted, for a caller that has given up waiting.
     pub fn failure(&self) -> JoinError {
         let Server { address, ref trust } = *self.gateways.get(self.dialer.gateway());
@@ -46,7 +53,7 @@ impl Connection {
             (Some(reason), _) if matches!(trust, Trust::Named(_)) && reason.contains("certificate") => {
                 JoinError::Uncertified(address, reason.to_owned())
             }
-            (Some(reason), _) | (_, Some(reason)) => JoinError::Refused(address, reason.to_owned()),
+            (Some(reason), _) | (_, Some(reason)) => JoinError::Refused(address, text::plain(reason).into_owned()),
             _ if self.is_unanswered() => JoinError::NoServer(self.gateways.addresses()),
             _ => JoinError::NotAdmitted(address),
         }
@@ -101,6 +108,9 @@ impl Connection {
     pub fn pump(&mut self, now: Time, endpoint: &mut ClientEndpoint) {
         if let Some(reason) = self.dialer.handle_tick(now, &mut self.replica) {
             self.close(endpoint, reason);
+        }
+        if self.replica.queue_place().is_some() {
+            self.queued_at = now;
         }
         let Some(id) = self.id else { return };
         while let Some(transmit) = self.dialer.poll_transmit(&mut self.replica) {

@@ -21,6 +21,7 @@ use crate::stopwatch::Stopwatch;
 
 /// How long a server that has answered may take to let a player in.
 const ADMISSION_TIMEOUT: Duration = Duration::from_secs(30);
+const QUEUE_POLL: Duration = Duration::from_millis(200);
 /// How long to wait for the server to confirm a quit. Without that, the avatar stays for the grace period.
 const QUIT_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -32,6 +33,15 @@ pub struct ConnectionStats {
     pub sent_bytes: u64,
     /// UDP payload received since it opened.
     pub received_bytes: u64,
+}
+
+/// How a player joins, besides who they are.
+#[derive(Debug, Default)]
+pub struct JoinOptions {
+    /// For a client that wants [assets](Driver::assets).
+    pub cache: Option<DiskCache>,
+    /// The language tag of what the player reads.
+    pub locale: Option<String>,
 }
 
 /// A player in a world. It reconnects by itself, and quits when dropped.
@@ -56,11 +66,23 @@ impl Driver {
         gateways: impl Into<Gateways>,
         cache: Option<DiskCache>,
     ) -> Result<Self, JoinError> {
+        let driver = Self::dial(name, credential, gateways, JoinOptions { cache, locale: None })?;
+        driver.wait_until_in(|_| true).map(|()| driver)
+    }
+
+    /// Starts to connect, and returns at once. [`Self::wait_until_in`] gives the outcome.
+    pub fn dial(
+        name: &str,
+        credential: Credential,
+        gateways: impl Into<Gateways>,
+        JoinOptions { cache, locale }: JoinOptions,
+    ) -> Result<Self, JoinError> {
         check_name(name).map_err(|reason| JoinError::Name(name.to_owned(), reason.to_string()))?;
         let gateways = gateways.into();
         let endpoint = ClientEndpoint::new(&Transport::Native, gateways.current().address, None)?;
         let mut replica = Replica::new(name, SessionId(rand::random()), Detail::Full);
         replica.set_credential(credential);
+        locale.iter().for_each(|tag| replica.set_locale(tag));
         if cache.is_some() {
             replica.use_cache();
         }
@@ -71,14 +93,31 @@ impl Driver {
         thread::Builder::new()
             .name("replica".to_owned())
             .spawn(move || run(&shared, endpoint, clock, &stats))?;
-
-        let is_trying = |it: &Connection| it.state() == ConnectionState::Connecting && !it.is_unanswered();
-        let connection = driver.connection.wait_while(ADMISSION_TIMEOUT, is_trying);
-        if let ConnectionState::Connecting | ConnectionState::Ended(_) = connection.state() {
-            return Err(connection.failure());
-        }
-        drop(connection);
         Ok(driver)
+    }
+
+    /// Returns once the player is in. There is no time limit while the player is in a full gateway's queue:
+    /// `keep_waiting` is then given the place a few times a second, and says whether to go on.
+    pub fn wait_until_in(&self, mut keep_waiting: impl FnMut(u32) -> bool) -> Result<(), JoinError> {
+        loop {
+            drop(self.connection.wait_while(QUEUE_POLL, is_trying));
+            if let Some(outcome) = self.admission() {
+                return outcome;
+            }
+            if let Some(place) = self.with(|replica, _| replica.queue_place()).filter(|place| !keep_waiting(*place)) {
+                return Err(JoinError::LeftQueue(place));
+            }
+        }
+    }
+
+    /// Whether the player got in, without waiting. `None` while it is still trying, or in a queue.
+    pub fn admission(&self) -> Option<Result<(), JoinError>> {
+        let connection = self.connection.lock();
+        if connection.replica.avatar().is_some() && !matches!(connection.state(), ConnectionState::Ended(_)) {
+            return Some(Ok(()));
+        }
+        let is_hopeful = is_trying(&connection) && self.clock.now().since(connection.queued_at()) < ADMISSION_TIMEOUT;
+        (!is_hopeful).then(|| Err(connection.failure()))
     }
 
     /// Lends the replica, with the time on its clock. The network thread is blocked meanwhile, so be brief.
@@ -118,6 +157,10 @@ impl Drop for Driver {
     fn drop(&mut self) {
         self.quit();
     }
+}
+
+fn is_trying(connection: &Connection) -> bool {
+    connection.state() == ConnectionState::Connecting && !connection.is_unanswered()
 }
 
 fn run(

@@ -18,6 +18,8 @@ pub enum JoinError {
     /// The gateway answers, but the rules behind it do not.
     #[error("the server at {0} answers but is letting nobody in; see `dee status`")]
     NotAdmitted(SocketAddr),
+    #[error("the server is full, and you have left its queue at place {0}")]
+    LeftQueue(u32),
     /// No authority that this system trusts vouches for the server.
     #[error(
         "cannot join {0}: {1}; for a server with no certificate from an authority, pass --fingerprint or --data"

@@ -13,11 +13,12 @@ mod guest_tokens;
 mod known_servers;
 mod shared;
 mod stopwatch;
+mod title;
 
 pub use assets::{AssetError, AssetState, Assets};
 pub use cache::DiskCache;
 pub use connection::Connection;
-pub use driver::{ConnectionStats, Driver};
+pub use driver::{ConnectionStats, Driver, JoinOptions};
 pub use endpoint::{ClientEndpoint, Transport};
 pub use error::JoinError;
 pub use folders::{cache_folder, config_folder};
@@ -25,3 +26,4 @@ pub use gateways::{Gateways, Server};
 pub use guest_tokens::{GuestTokens, PASS_VARIABLE, temporary_guest};
 pub use known_servers::{DEFAULT_PORT, KnownServers};
 pub use stopwatch::Stopwatch;
+pub use title::TitleVisit;

@@ -90,7 +90,7 @@ impl Dialer {
 
     pub fn state(&self, replica: &Replica) -> ConnectionState {
         match self.end_reason() {
-            Some(reason) => ConnectionState::Ended(reason.to_owned()),
+            Some(reason) => ConnectionState::Ended(replica.personal().language.translate(reason).into_owned()),
             None if replica.is_admitted() => ConnectionState::Connected,
             None if replica.avatar().is_some() => ConnectionState::Reconnecting,
             None => ConnectionState::Connecting,
@@ -157,6 +157,10 @@ impl Dialer {
     #[must_use]
     pub fn handle_tick(&mut self, now: Time, replica: &mut Replica) -> Option<Disconnect> {
         let reason = match self.phase {
+            Phase::Open { ref mut since } if replica.queue_place().is_some() => {
+                *since = now;
+                return None;
+            }
             Phase::Open { since }
                 if !replica.is_admitted() && self.gateway_count > 1 && now.since(since) > WELCOME_TIMEOUT =>
             {

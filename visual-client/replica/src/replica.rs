@@ -296,6 +296,11 @@ impl Replica {
         locale::normalise(tag).into_iter().for_each(|locale| self.session.set_locale(locale));
     }
 
+    /// The locale that was last asked for.
+    pub fn locale(&self) -> Option<&str> {
+        self.session.locale()
+    }
+
     /// Sets the input that every tick uses from now on.
     pub fn set_input(&mut self, input: Input) {
         self.inputs.set_input(input);
@@ -313,8 +318,8 @@ impl Replica {
     /// Uses a verb, now or once connected. Returns the number that its [`Event::Reply`] will have.
     pub fn act(&mut self, target: EntityId, verb: &str, args: Vec<(String, Value)>) -> u64 {
         let (number, refusal) = self.session.act(target, verb, args);
-        if let Some(refusal) = refusal {
-            self.events.push(Event::Reply(Reply { number, refusal: Some(refusal.to_string()) }));
+        if refusal.is_some() {
+            self.events.push(Event::Reply(Reply { number, refusal }));
         }
         number
     }
@@ -336,7 +341,7 @@ impl Replica {
     /// Answers the open dialogue or, with no choice, closes it. It stays open until the rules have taken that.
     pub fn choose(&mut self, choice: Option<&str>) -> u64 {
         let number = self.personal.dialog.as_ref().map_or(0, |dialog| dialog.number);
-        let choice = choice.map(Value::from).unwrap_or_default();
+        let choice = choice.map(|choice| Value::Text(text::plain(choice).into_owned())).unwrap_or_default();
         self.act_on_self(built_in::ANSWER, [("dialog", Value::Integer(number as i64)), ("choice", choice)])
     }
 

@@ -7,19 +7,10 @@ use dee_client_protocol::message::{Act, Credential, FromClient, Hello};
 use dee_model::idempotency::IdempotencyKey;
 use dee_model::ids::{EntityId, SessionId};
 use dee_model::value::Value;
-use dee_model::wire;
+use dee_model::{tr, wire};
 
 /// Verbs that may be unanswered, sent or not. Another is refused at once.
 pub const MAX_WAITING_VERBS: usize = 256;
-
-/// Why a verb was refused without being sent. The player reads this.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum VerbRefusal {
-    #[error("A verb of {0} bytes is over the limit of {MAX_CLIENT_MESSAGE_BYTES}.")]
-    TooLarge(usize),
-    #[error("{MAX_WAITING_VERBS} verbs are already waiting for the server.")]
-    QueueFull,
-}
 
 #[derive(Debug)]
 pub(crate) struct Session {
@@ -78,7 +69,8 @@ impl Session {
     pub(crate) fn set_locale(&mut self, locale: String) {
         if self.locale() != Some(&locale) {
             self.hello.locale = Some(locale.clone());
-            self.send(FromClient::Locale(locale));
+            // The hello may have gone already. If it has not, the outbox is emptied before it does.
+            self.outbox.push_back(FromClient::Locale(locale));
         }
     }
 
@@ -129,16 +121,16 @@ impl Session {
         target: EntityId,
         verb: &str,
         mut args: Vec<(String, Value)>,
-    ) -> (u64, Option<VerbRefusal>) {
+    ) -> (u64, Option<String>) {
         self.last_verb += 1;
         args.extend(self.key.take().map(IdempotencyKey::to_argument));
         let act = Act { number: self.last_verb, target, verb: verb.to_owned(), args };
         // The gateway would close the connection on it, and again each time that it was resent.
         let bytes = wire::encode(&FromClient::Act(act.clone())).len();
         let refusal = if bytes > MAX_CLIENT_MESSAGE_BYTES {
-            Some(VerbRefusal::TooLarge(bytes))
+            Some(tr!("A verb of {n} bytes is over the limit of {limit}.", n = bytes, limit = MAX_CLIENT_MESSAGE_BYTES))
         } else if self.verbs.len() == MAX_WAITING_VERBS {
-            Some(VerbRefusal::QueueFull)
+            Some(tr!("{n} verbs are already waiting for the server.", n = MAX_WAITING_VERBS))
         } else {
             self.verbs.push_back(act);
             self.send_verbs();

@@ -1,6 +1,6 @@
 //! Sends assets and colliders to clients in their connections' idle moments, each client in turn.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use bytes::Bytes;
 use dee_client_protocol::download::Fetch;
@@ -23,6 +23,8 @@ const MAX_TICK_BYTES: usize = 1 << 20;
 #[derive(Debug, Default)]
 pub(crate) struct AssetServer {
     cache: AssetCache,
+    /// The theme's assets, which a visitor to the title screen may fetch.
+    public: BTreeSet<Hash>,
     /// The clients with fetches waiting, in the order that they are next served.
     queue: VecDeque<ConnectionId>,
     served_at: Tick,
@@ -35,6 +37,7 @@ impl AssetServer {
 
     pub(crate) fn set_catalog(&mut self, catalog: &Catalog) {
         self.cache.set_catalog(catalog);
+        self.public = catalog.theme.assets().filter_map(|name| Some(catalog.assets.get(name)?.hash)).collect();
     }
 
     pub(crate) fn rules_lost(&mut self) {
@@ -48,7 +51,7 @@ impl AssetServer {
 
     pub(crate) fn fetch(&mut self, client: &mut Client, fetch: Fetch) -> Result<(), ClientError> {
         let was_queued = client.has_fetches();
-        client.queue_fetch(fetch, self.cache.length(fetch.hash))?;
+        client.queue_fetch(fetch, self.cache.length(fetch.hash), self.public.contains(&fetch.hash))?;
         self.queue.extend((!was_queued).then_some(client.connection()));
         Ok(())
     }

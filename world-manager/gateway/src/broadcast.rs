@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use dee_client_protocol::message::ToClient;
 use dee_cluster_protocol::message::{FieldUpdate, ZoneState};
 use dee_cluster_protocol::role::Outbox;
@@ -18,7 +19,7 @@ use dee_model::wire;
 
 use crate::client::Client;
 use crate::clients::Clients;
-use crate::mirror::Mirror;
+use crate::mirror::{Clearance, Mirror};
 use crate::output::{InputBatch, Outputs};
 
 /// The way from the mirror to its viewers, borrowed for one message or one round.
@@ -99,16 +100,22 @@ impl<'a> Broadcast<'a> {
         if update.whole && self.mirror.get(update.entity).is_some_and(|body| body.is_outward_stale()) {
             self.visual_state(update.entity, Arc::default());
         }
-        let FieldUpdate { entity, owner, public, private, .. } = update;
-        let Some(body) = self.mirror.get(entity).filter(|body| !body.viewers().is_empty()) else { return };
-        let message = |fields: Vec<_>| {
-            (whole || !fields.is_empty()).then(|| wire::encode(&ToClient::Fields { entity, whole, fields }))
+        let Some(body) = self.mirror.get(update.entity) else { return };
+        let encode = |clearance: Clearance| {
+            let (entity, fields) =
+                (body.entity, if whole { body.fields_for(clearance) } else { clearance.changes(&update) });
+            let edits = update.edits.iter().filter(|(audience, _)| !whole && clearance.covers(*audience));
+            let edits = Vec::from_iter(edits.map(|(_, edit)| edit.clone()));
+            [
+                (whole || !fields.is_empty()).then(|| wire::encode(&ToClient::Fields { entity, whole, fields })),
+                (!edits.is_empty()).then(|| wire::encode(&ToClient::FieldEdits(entity, edits))),
+            ]
         };
-        let for_all = message(if whole { body.fields_for(None) } else { public.clone() });
-        let for_owner = message(if whole { body.fields_for(owner) } else { [public, private].concat() });
+        let mut encoded: [Option<[Option<Bytes>; 2]>; Clearance::COUNT] = Default::default();
         for viewer in body.viewers() {
             let client = self.clients.by_slot(*viewer);
-            if let Some(message) = if client.avatar() == owner { &for_owner } else { &for_all } {
+            let clearance = body.clearance(client.viewer());
+            for message in encoded[clearance.index()].get_or_insert_with(|| encode(clearance)).iter().flatten() {
                 client.body_changed(body, message, self.outputs);
             }
         }

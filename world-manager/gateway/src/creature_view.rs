@@ -17,7 +17,7 @@ use dee_model::value::Value;
 
 use crate::client::NEAR_M;
 use crate::clients::Clients;
-use crate::mirror::{Body, Mirror};
+use crate::mirror::{Body, Clearance, Mirror};
 
 /// The world at one moment, for creatures to look at.
 #[derive(Clone, Copy, Debug)]
@@ -42,18 +42,18 @@ pub struct VisibleBody<'a> {
     pub overrides: &'a [Setting],
     pub mount: Option<&'a Mount>,
     body: &'a Body,
-    viewer: Option<EntityId>,
+    clearance: Clearance,
 }
 
 impl<'a> VisibleBody<'a> {
     /// A field, if the creature may see it and it is not nil. One that drifts is read with [`Value::at`].
     pub fn field(&self, name: &str) -> Option<&'a Value> {
-        self.body.visible_fields(self.viewer).find_map(|fields| fields.get(name))
+        self.body.visible_fields(self.clearance).find_map(|fields| fields.get(name))
     }
 
     /// Every such field.
     pub fn fields(&self) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
-        self.body.visible_fields(self.viewer).flatten().map(|(name, value)| (name.as_str(), value))
+        self.body.visible_fields(self.clearance).flatten().map(|(name, value)| (name.as_str(), value))
     }
 
     /// What else the rules show of it.
@@ -161,7 +161,9 @@ impl<'a> CreatureView<'a> {
             overrides: &body.overrides,
             mount: body.mount.as_deref(),
             body,
-            viewer,
+            clearance: (viewer.and_then(|creature| self.clients.by_avatar(creature)))
+                .map(|client| body.clearance(client.viewer()))
+                .unwrap_or_default(),
         })
     }
 }

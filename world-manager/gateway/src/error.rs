@@ -2,6 +2,7 @@
 
 use dee_cluster_protocol::message::Violation;
 use dee_model::bits::Malformed;
+use dee_model::tr;
 
 /// The client is shown the text.
 #[derive(Debug, thiserror::Error)]
@@ -10,11 +11,13 @@ pub(crate) enum ClientError {
     NoHello,
     #[error("a client says who it is only once")]
     SecondHello,
+    #[error("a client asks for the title screen only once, before it says who it is")]
+    SecondTitle,
     #[error("too many messages")]
     TooManyMessages,
     #[error(transparent)]
     BadDatagram(#[from] Malformed),
-    #[error("your avatar has been replaced; connect again")]
+    #[error("{}", tr!("your avatar has been replaced; connect again"))]
     AvatarReplaced,
     #[error("a client must be let in before it fetches")]
     FetchBeforeAdmission,
@@ -30,7 +33,7 @@ impl ClientError {
         match self {
             Self::TooManyMessages | Self::TooManyFetches => Some(Violation::Flooding),
             Self::FetchBeforeAdmission | Self::FetchOutOfRange => Some(Violation::Probing),
-            Self::NoHello | Self::SecondHello | Self::BadDatagram(_) | Self::AvatarReplaced => None,
+            Self::NoHello | Self::SecondHello | Self::SecondTitle | Self::BadDatagram(_) | Self::AvatarReplaced => None,
         }
     }
 }

@@ -11,6 +11,7 @@ use dee_geometry::terrain::Land;
 use dee_model::catalog::Catalog;
 use dee_model::ids::{ConnectionId, EntityId, NodeId, WorldId};
 use dee_model::input::Input;
+use dee_model::locale;
 use dee_model::node::{Peer, Role};
 use dee_model::space::Vector;
 use dee_model::time::{Tick, Time};
@@ -21,6 +22,7 @@ use crate::client::Client;
 use crate::clients::Clients;
 use crate::creature_view::CreatureView;
 use crate::error::ClientError;
+use crate::languages::Languages;
 use crate::links::Links;
 use crate::mirror::Mirror;
 use crate::output::{ClientOutput, CreatureEvent, InputBatch, Outputs};
@@ -38,6 +40,7 @@ pub struct Gateway {
     mirror: Mirror,
     /// The catalog as clients are sent it.
     client_catalog: Arc<Catalog>,
+    languages: Languages,
     zones: ZoneWatcher,
     assets: AssetServer,
     overlay: DebugOverlay,
@@ -49,6 +52,11 @@ pub struct Gateway {
 impl Gateway {
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Says where the gateway's process serves its pages, for the title screen.
+    pub fn set_page_url(&mut self, url: String) {
+        self.languages.set_page_url(url);
     }
 
     /// Whether a client could be let in.
@@ -156,9 +164,7 @@ impl Gateway {
         out: &mut Outbox,
     ) -> Result<(), ClientError> {
         if self.pending.contains(connection) {
-            let FromClient::Hello(hello) = message else { return Err(ClientError::NoHello) };
-            self.add_player(connection, hello, out);
-            return Ok(());
+            return self.greet(now, connection, message, out);
         }
         let Some(client) = self.clients.by_connection(connection) else { return Ok(()) };
         // Fetches are limited by their own window.
@@ -167,6 +173,11 @@ impl Gateway {
         }
         match message {
             FromClient::Hello(_) => return Err(ClientError::SecondHello),
+            FromClient::Title(_) => return Err(ClientError::SecondTitle),
+            FromClient::Locale(tag) => {
+                client.request_locale(&tag);
+                client.change_locale(now, &mut self.languages, &mut self.outputs, out);
+            }
             FromClient::Act(act) => client.act(now, act, &self.mirror, &mut self.outputs, out),
             FromClient::Press(target, verb) => client.press(now, target, verb, self.mirror.catalog()),
             FromClient::Menu(target) => {
@@ -175,12 +186,37 @@ impl Gateway {
             FromClient::AckNotices(number) => client.acknowledge_notice(number, out),
             FromClient::Overlay(shown) => client.set_overlay(shown),
             FromClient::Fetch(fetch) => self.assets.fetch(client, fetch)?,
-            FromClient::Locale(_) | FromClient::Title(_) => {}
             FromClient::Fire(shot) => client.fire(shot, out),
             FromClient::Emote(name) => client.emote(now, name, &self.mirror, out),
             FromClient::Quit => self.disconnect(connection, ClientOutput::Close(String::new()), true, out),
         }
         Ok(())
+    }
+
+    /// Takes a message from a client that has not said who it is.
+    fn greet(&mut self, now: Time, connection: ConnectionId, message: FromClient, out: &mut Outbox) -> Result<(), ClientError> {
+        match (message, self.clients.by_connection(connection)) {
+            (FromClient::Hello(hello), _) => self.add_player(connection, hello, out),
+            (FromClient::Title(tag), None) => {
+                self.pending.request_title(now, connection, tag.as_deref().and_then(locale::normalise));
+                self.clients.add(|slot| Client::visitor(slot, connection));
+            }
+            (FromClient::Title(_), Some(_)) => return Err(ClientError::SecondTitle),
+            (FromClient::Fetch(fetch), Some(visitor)) => self.assets.fetch(visitor, fetch)?,
+            _ => return Err(ClientError::NoHello),
+        }
+        Ok(())
+    }
+
+    /// Visitors wait until the gateway has had a catalog.
+    fn send_titles(&mut self) {
+        if self.client_catalog.worlds.is_empty() {
+            return;
+        }
+        for (connection, locale) in self.pending.take_title_requests() {
+            let title = self.languages.title(locale.as_deref());
+            self.with_client(connection, |visitor, outputs| visitor.send_encoded(title, outputs));
+        }
     }
 
     fn route_node_message(&mut self, now: Time, from: NodeId, message: ToGateway, out: &mut Outbox) {
@@ -209,6 +245,11 @@ impl Gateway {
                     client.set_location_hint(now, world, position);
                 }
             }
+            ToGateway::Team(connection, team) => {
+                if let Some(client) = self.clients.by_connection(connection) {
+                    client.set_team(team, &self.mirror, &mut self.outputs);
+                }
+            }
             ToGateway::Reply(connection, reply) => {
                 self.with_client(connection, |client, outputs| client.reply(reply, outputs))
             }
@@ -229,7 +270,6 @@ impl Gateway {
             ToGateway::Creatures(all) => {
                 all.into_iter().for_each(|(id, world, at)| self.add_creature(now, from, id, world, at))
             }
-            ToGateway::Team(..) => {}
             ToGateway::Retired(all) => {
                 all.into_iter().for_each(|id| self.remove_client(connection_of(id), false, out))
             }
@@ -260,6 +300,7 @@ impl Gateway {
             if client.is_creature() {
                 client.generate_creature_inputs(now, avatar, &mut self.inputs);
             } else {
+                client.change_locale(now, &mut self.languages, &mut self.outputs, out);
                 client.replicate(&round, avatar, &mut self.mirror, &mut self.outputs);
             }
         }
@@ -273,6 +314,7 @@ impl Gateway {
                 out,
             );
         }
+        self.send_titles();
         for connection in too_slow {
             self.hang_up(connection, "the connection is too slow", out);
         }
@@ -294,6 +336,11 @@ impl Gateway {
             self.assets.set_catalog(&catalog);
             Broadcast::new(&mut self.mirror, &mut self.clients, &mut self.outputs)
                 .catalog(self.client_catalog.clone());
+            if self.languages.set_catalog(catalog.clone()) {
+                for player in self.clients.iter_mut().filter(|it| it.avatar().is_some() && !it.is_creature()) {
+                    player.send_language(&mut self.languages, &mut self.outputs);
+                }
+            }
         }
         self.mirror.set_catalog(catalog);
         if self.links.mark_rules_ready() {
@@ -312,10 +359,13 @@ impl Gateway {
         }
     }
 
-    fn add_player(&mut self, connection: ConnectionId, hello: Hello, out: &mut Outbox) {
+    fn add_player(&mut self, connection: ConnectionId, mut hello: Hello, out: &mut Outbox) {
         if let Err(reason) = check_name(&hello.name) {
             return self.close(connection, reason.to_string(), out);
         }
+        hello.locale = hello.locale.as_deref().and_then(locale::normalise);
+        // A visitor's unanswered fetches end with its visit.
+        self.clients.remove(connection);
         let origin = ClientOrigin { address: self.pending.remove(connection), admitted: false };
         let client = self.clients.add(|slot| Client::player(slot, connection, hello, origin));
         if let Some(rules) = self.links.ready_rules() {
@@ -331,7 +381,7 @@ impl Gateway {
         avatar: EntityId,
         out: &mut Outbox,
     ) {
-        let Some(client) = self.clients.by_connection(connection).filter(|it| !it.is_creature()) else {
+        let Some(client) = self.clients.by_connection(connection).filter(|it| !it.is_creature() && !it.is_visitor()) else {
             return;
         };
         let is_first = client.avatar().is_none();
@@ -339,6 +389,9 @@ impl Gateway {
             self.reject(connection, &error, out);
         } else if is_first {
             client.welcome(now, avatar, self.client_catalog.clone(), &mut self.outputs);
+            if self.languages.has_catalogues() {
+                client.send_language(&mut self.languages, &mut self.outputs);
+            }
             client.follow_owner(&self.mirror, &mut self.inputs);
             self.clients.bind_avatar(connection, avatar);
         }
@@ -395,7 +448,7 @@ impl Gateway {
         let Some(client) = self.clients.remove(connection) else { return };
         if let Some(creature) = client.avatar().filter(|_| client.is_creature()) {
             self.outputs.creatures.push((creature, CreatureEvent::Left));
-        } else if let Some(rules) = self.links.ready_rules() {
+        } else if let Some(rules) = self.links.ready_rules().filter(|_| !client.is_visitor()) {
             out.send(rules, ToConceptual::Disconnect { connection, quit });
         }
         client.release(&mut self.mirror, &mut self.zones);

@@ -15,6 +15,7 @@ mod clients;
 mod creature_view;
 mod error;
 mod gateway;
+mod languages;
 mod links;
 mod mirror;
 mod output;

@@ -29,6 +29,7 @@ use dee_cluster_protocol::role::Outbox;
 use dee_model::catalog::Catalog;
 use dee_model::ids::{ConnectionId, EntityId, NodeId, WorldId};
 use dee_model::input::{Input, PlayerState};
+use dee_model::locale;
 use dee_model::rate::{Rate, RateLimiter};
 use dee_model::space::Vector;
 use dee_model::terrain::PatchId;
@@ -47,7 +48,8 @@ use self::stream::ReliableStream;
 use self::verbs::VerbRelay;
 pub(crate) use self::view::View;
 use crate::error::ClientError;
-use crate::mirror::{Body, Mirror};
+use crate::languages::Languages;
+use crate::mirror::{Body, Mirror, Viewer};
 use crate::output::{ClientOutput, CreatureEvent, InputBatch, Outputs};
 use crate::round::Round;
 use crate::slot::{BodySlot, ClientSlot};
@@ -58,6 +60,8 @@ const MESSAGE_RATE: Rate = Rate::per_second(500, 2000);
 /// Datagrams beyond this rate are ignored.
 const DATAGRAM_RATE: Rate = Rate::per_second(120, 120);
 const EMOTE_RATE: Rate = Rate::per_second(2, 6);
+/// A change of locale costs a whole catalogue. One beyond this rate waits, and a later one replaces it.
+const LOCALE_RATE: Rate = Rate::per_second(1, 8);
 
 #[derive(Debug)]
 pub(crate) struct Client {
@@ -76,6 +80,9 @@ pub(crate) struct Client {
     message_limiter: RateLimiter,
     datagram_limiter: RateLimiter,
     emote_limiter: RateLimiter,
+    /// A change of locale that has yet to take effect.
+    next_locale: Option<String>,
+    locale_limiter: RateLimiter,
 }
 
 impl Client {
@@ -90,6 +97,10 @@ impl Client {
 
     pub(crate) fn creature(slot: ClientSlot, connection: ConnectionId, creature: EntityId) -> Self {
         Self::new(slot, connection, Session::creature(creature))
+    }
+
+    pub(crate) fn visitor(slot: ClientSlot, connection: ConnectionId) -> Self {
+        Self::new(slot, connection, Session::default())
     }
 
     fn new(slot: ClientSlot, connection: ConnectionId, session: Session) -> Self {
@@ -109,6 +120,8 @@ impl Client {
             message_limiter: RateLimiter::default(),
             datagram_limiter: RateLimiter::default(),
             emote_limiter: RateLimiter::default(),
+            next_locale: None,
+            locale_limiter: RateLimiter::default(),
         }
     }
 
@@ -122,6 +135,14 @@ impl Client {
 
     pub(crate) fn is_creature(&self) -> bool {
         self.session.is_creature()
+    }
+
+    pub(crate) fn is_visitor(&self) -> bool {
+        self.session.is_visitor()
+    }
+
+    pub(crate) fn viewer(&self) -> Viewer<'_> {
+        self.view.viewer(self.avatar())
     }
 
     /// Where a zone had the avatar at the last round.
@@ -160,6 +181,7 @@ impl Client {
             return Err(ClientError::AvatarReplaced);
         }
         self.session.admit(rules, avatar);
+        self.set_team(None, mirror, outputs);
         self.session.revocations().into_iter().for_each(|message| self.send(message, outputs));
         self.verbs.resend(Observer::new(mirror, now, Some(avatar), &self.view), rules, out);
         Ok(())
@@ -177,6 +199,10 @@ impl Client {
         outputs: &mut Outputs,
     ) {
         self.stream.send(&ToClient::Welcome { avatar, catalog, now }, outputs);
+    }
+
+    pub(crate) fn send_language(&mut self, languages: &mut Languages, outputs: &mut Outputs) {
+        self.stream.send_encoded(languages.message(self.session.locale()), outputs);
     }
 
     pub(crate) fn rules_lost(&mut self) {
@@ -292,6 +318,24 @@ impl Client {
         self.creature_input.set(input);
     }
 
+    /// Anything that is not a language tag is ignored.
+    pub(crate) fn request_locale(&mut self, tag: &str) {
+        self.next_locale = locale::normalise(tag).or(self.next_locale.take());
+    }
+
+    /// Gives effect to the locale that was last requested, once the rules can be told.
+    pub(crate) fn change_locale(&mut self, now: Time, languages: &mut Languages, outputs: &mut Outputs, out: &mut Outbox) {
+        if let Some(rules) = self.session.admitted_by()
+            && let Some(locale) = self.next_locale.take_if(|_| self.locale_limiter.try_take(LOCALE_RATE, now))
+        {
+            out.send(rules, ToConceptual::Locale(self.connection(), locale.clone()));
+            self.session.set_locale(locale);
+            if languages.has_catalogues() {
+                self.send_language(languages, outputs);
+            }
+        }
+    }
+
     pub(crate) fn set_overlay(&mut self, shown: bool) {
         self.shows_overlay = shown;
     }
@@ -300,8 +344,10 @@ impl Client {
         self.shows_overlay && !self.stream.is_busy()
     }
 
-    pub(crate) fn queue_fetch(&mut self, fetch: Fetch, length: Option<u32>) -> Result<(), ClientError> {
-        self.avatar().ok_or(ClientError::FetchBeforeAdmission)?;
+    pub(crate) fn queue_fetch(&mut self, fetch: Fetch, length: Option<u32>, is_public: bool) -> Result<(), ClientError> {
+        if self.avatar().is_none() && !(is_public && self.is_visitor()) {
+            return Err(ClientError::FetchBeforeAdmission);
+        }
         self.fetches.push(fetch, length)
     }
 
@@ -335,6 +381,10 @@ impl Client {
         }
     }
 
+    pub(crate) fn send_encoded(&mut self, encoded: Bytes, outputs: &mut Outputs) {
+        self.stream.send_encoded(encoded, outputs);
+    }
+
     pub(crate) fn send_catalog(&mut self, encoded: Bytes, outputs: &mut Outputs) {
         self.stream.send_encoded(encoded, outputs);
         self.view.invalidate();
@@ -343,6 +393,10 @@ impl Client {
     pub(crate) fn reply(&mut self, reply: Reply, outputs: &mut Outputs) {
         self.verbs.answered(reply.number);
         self.send(ToClient::Reply(reply), outputs);
+    }
+
+    pub(crate) fn set_team(&mut self, team: Option<String>, mirror: &Mirror, outputs: &mut Outputs) {
+        self.view.set_team(team, &mut self.stream, mirror, outputs);
     }
 
     pub(crate) fn set_tether(&mut self, now: Time, tether: Option<(EntityId, f64)>) {

@@ -8,7 +8,8 @@ use dee_model::ids::{ConnectionId, EntityId, NodeId};
 
 #[derive(Debug, Default)]
 pub(super) struct Session {
-    /// How a player introduced itself, which is repeated to new rules. A creature has none.
+    /// How a player introduced itself, which is repeated to new rules. A creature has none, and nor has
+    /// a visitor to the title screen.
     login: Option<Box<(Hello, ClientOrigin)>>,
     /// Known once any rules have admitted it.
     avatar: Option<EntityId>,
@@ -30,7 +31,22 @@ impl Session {
     }
 
     pub(super) fn is_creature(&self) -> bool {
-        self.login.is_none()
+        self.login.is_none() && self.avatar.is_some()
+    }
+
+    /// Whether it has asked for the title screen, and not said who it is.
+    pub(super) fn is_visitor(&self) -> bool {
+        self.login.is_none() && self.avatar.is_none()
+    }
+
+    pub(super) fn locale(&self) -> Option<&str> {
+        self.login.as_ref()?.0.locale.as_deref()
+    }
+
+    pub(super) fn set_locale(&mut self, locale: String) {
+        if let Some((hello, _)) = self.login.as_deref_mut() {
+            hello.locale = Some(locale);
+        }
     }
 
     pub(super) fn avatar(&self) -> Option<EntityId> {

@@ -10,11 +10,12 @@ use dee_model::ids::{EntityId, WorldId};
 use dee_model::input::PlayerState;
 use dee_model::space::{Bounds, Vector};
 use dee_model::time::Time;
+use dee_model::wire;
 use rustc_hash::FxHashSet;
 
 use super::snapshots::SnapshotQueue;
 use super::stream::ReliableStream;
-use crate::mirror::{Body, Mirror, ViewDiff};
+use crate::mirror::{Body, Mirror, ViewDiff, Viewer};
 use crate::output::Outputs;
 use crate::round::Round;
 use crate::slot::{BodySlot, ClientSlot};
@@ -67,6 +68,8 @@ pub(crate) struct View {
     /// The world that the client has been told that it is in.
     world: Option<WorldId>,
     sees_avatar: bool,
+    /// The avatar's team.
+    team: Option<String>,
     /// Where the last search in that world was made from.
     viewpoint: Option<Viewpoint>,
     searched_at: Time,
@@ -85,6 +88,7 @@ impl View {
             client,
             world: None,
             sees_avatar: false,
+            team: None,
             viewpoint,
             searched_at,
             complete,
@@ -108,6 +112,30 @@ impl View {
 
     pub(super) fn sees_avatar(&self) -> bool {
         self.sees_avatar
+    }
+
+    pub(super) fn viewer(&self, avatar: Option<EntityId>) -> Viewer<'_> {
+        Viewer { avatar, team: self.team.as_deref() }
+    }
+
+    /// Sends the fields of each body that the change shows more or less of.
+    pub(super) fn set_team(
+        &mut self,
+        team: Option<String>,
+        stream: &mut ReliableStream,
+        mirror: &Mirror,
+        outputs: &mut Outputs,
+    ) {
+        let before = std::mem::replace(&mut self.team, team);
+        let Some(Viewpoint { avatar, .. }) = self.viewpoint.filter(|_| before != self.team) else { return };
+        for body in Vec::from_iter(self.bodies().map(|slot| mirror.body(slot))) {
+            let clearance = body.clearance(self.viewer(Some(avatar)));
+            if clearance != body.clearance(Viewer { avatar: Some(avatar), team: before.as_deref() }) {
+                let fields = body.fields_for(clearance);
+                let message = wire::encode(&ToClient::Fields { entity: body.entity, whole: true, fields });
+                self.send_change(body, &message, stream, outputs);
+            }
+        }
     }
 
     /// Forces a search in the next round.
@@ -218,7 +246,7 @@ impl View {
     }
 
     fn show(&mut self, body: &Body, avatar: EntityId, stream: &mut ReliableStream, outputs: &mut Outputs) {
-        stream.send_encoded(body.show_message(avatar), outputs);
+        stream.send_encoded(body.show_message(self.viewer(Some(avatar))), outputs);
         self.stale.remove(&body.slot);
         if body.entity == avatar {
             self.sees_avatar = true;

@@ -16,6 +16,7 @@ use dee_model::value::Value;
 use dee_model::wire;
 use smallvec::SmallVec;
 
+use super::fields::{Clearance, Fields, Viewer};
 use crate::slot::{BodySlot, ClientSlot};
 
 /// Only the mirror changes one: it lends none mutably.
@@ -43,16 +44,9 @@ pub(crate) struct Body {
     /// Whether `visual_state` is from before its last subscription. If there is none now, the rules just send nothing.
     pub(super) outward_stale: bool,
     fields: Option<Box<Fields>>,
-    /// What anyone but its owner is sent when shown it, until something in that changes.
+    /// What a viewer with no clearance is sent when shown it, until something in that changes.
     show_message: OnceCell<Bytes>,
     packed: OnceCell<PackedMotion>,
-}
-
-#[derive(Debug, Default)]
-struct Fields {
-    owner: Option<EntityId>,
-    public: BTreeMap<String, Value>,
-    private: BTreeMap<String, Value>,
 }
 
 impl Body {
@@ -102,21 +96,16 @@ impl Body {
         self.fields.is_some()
     }
 
-    fn is_owned_by(&self, avatar: Option<EntityId>) -> bool {
-        avatar.is_some() && self.fields.as_ref().is_some_and(|fields| fields.owner == avatar)
+    pub(crate) fn clearance(&self, viewer: Viewer<'_>) -> Clearance {
+        self.fields.as_ref().map(|fields| fields.clearance(self.entity, viewer)).unwrap_or_default()
     }
 
-    /// The sets of fields that this avatar's client may see.
-    pub(crate) fn visible_fields(
-        &self,
-        avatar: Option<EntityId>,
-    ) -> impl Iterator<Item = &BTreeMap<String, Value>> {
-        let sets = self.fields.iter().flat_map(|fields| [&fields.public, &fields.private]);
-        sets.take(if self.is_owned_by(avatar) { 2 } else { 1 })
+    pub(crate) fn visible_fields(&self, clearance: Clearance) -> impl Iterator<Item = &BTreeMap<String, Value>> {
+        self.fields.iter().flat_map(move |fields| fields.visible(clearance))
     }
 
-    pub(crate) fn fields_for(&self, avatar: Option<EntityId>) -> Vec<(String, Value)> {
-        self.visible_fields(avatar).flatten().map(|(name, value)| (name.clone(), value.clone())).collect()
+    pub(crate) fn fields_for(&self, clearance: Clearance) -> Vec<(String, Value)> {
+        self.visible_fields(clearance).flatten().map(|(name, value)| (name.clone(), value.clone())).collect()
     }
 
     /// Takes a change to fields. Says whether viewers need all of them again; nothing if it cannot be used.
@@ -125,22 +114,7 @@ impl Body {
             return None;
         }
         self.show_message.take();
-        let fields = self.fields.get_or_insert_default();
-        let whole = update.whole || fields.owner != update.owner;
-        fields.owner = update.owner;
-        for (kept, changes) in [(&mut fields.public, &update.public), (&mut fields.private, &update.private)]
-        {
-            if update.whole {
-                kept.clear();
-            }
-            for (name, value) in changes {
-                match value {
-                    Value::Nil => kept.remove(name),
-                    _ => kept.insert(name.clone(), value.clone()),
-                };
-            }
-        }
-        Some(whole)
+        Some(self.fields.get_or_insert_default().apply(update))
     }
 
     pub(super) fn set_motion(&mut self, motion: Motion, number: u32) {
@@ -160,22 +134,22 @@ impl Body {
             Some(visual_state).filter(|visual_state| **visual_state != VisualState::default());
     }
 
-    /// The encoded [`ToClient::Show`] for this avatar's client.
-    pub(crate) fn show_message(&self, avatar: EntityId) -> Bytes {
-        let encode = |avatar| {
+    /// The encoded [`ToClient::Show`] for this viewer.
+    pub(crate) fn show_message(&self, viewer: Viewer<'_>) -> Bytes {
+        let encode = |clearance| {
             wire::encode(&ToClient::Show(ShownEntity {
                 entity: self.entity,
                 entity_type: self.entity_type,
                 overrides: self.overrides.clone(),
                 motion: self.motion,
-                fields: self.fields_for(avatar),
+                fields: self.fields_for(clearance),
                 visual_state: self.visual_state.clone(),
                 mount: self.mount.clone(),
             }))
         };
-        match Some(avatar) {
-            owner if self.is_owned_by(owner) => encode(owner),
-            _ => self.show_message.get_or_init(|| encode(None)).clone(),
+        match self.clearance(viewer) {
+            none if none == Clearance::default() => self.show_message.get_or_init(|| encode(none)).clone(),
+            clearance => encode(clearance),
         }
     }
 

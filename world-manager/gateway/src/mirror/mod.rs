@@ -1,6 +1,7 @@
 //! The gateway's one copy of the bodies that nodes offer it.
 
 mod body;
+mod fields;
 mod grid;
 mod land;
 mod search;
@@ -23,6 +24,7 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 
 pub(crate) use self::body::Body;
+pub(crate) use self::fields::{Clearance, Viewer};
 use self::grid::WorldGrids;
 pub(crate) use self::land::{LandMirror, area_bounds, areas_near};
 use self::search::CullEntry;

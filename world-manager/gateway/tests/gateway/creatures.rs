@@ -60,6 +60,7 @@ fn a_creature_sees_and_reaches_only_what_a_player_there_would() {
         whole: true,
         public: field("size"),
         private: field("hunger"),
+        ..FieldUpdate::default()
     };
     harness.receive(RULES, ToGateway::Fields(vec![own(me), own(near)]));
     let sight = harness.gateway.creature_view(harness.now);

@@ -2,8 +2,10 @@
 
 mod assets;
 mod creatures;
+mod fields;
 mod harness;
 mod land;
+mod languages;
 mod players;
 mod riders;
 mod verbs;
