@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 use dee_model::ids::EntityId;
 use dee_model::value::Value;
+use rand::seq::IndexedRandom;
 
 use crate::report::progress;
 use crate::world::World;
@@ -10,9 +11,10 @@ use crate::world::World;
 /// As many as one transaction may be sure of spawning.
 const ACCOUNTS_AT_ONCE: usize = 1000;
 
-pub(crate) fn open(accounts: usize) -> Result<(World, Vec<EntityId>)> {
+pub(crate) fn open(accounts: usize, placements: u32) -> Result<(World, Vec<EntityId>)> {
     progress(format_args!("making {accounts} entities"));
-    let mut world = World::start("bank", &[], &[])?;
+    let sheet = format!("name,count\nposts,{placements}\n");
+    let mut world = World::start("bank", &[("data/placements.csv", &sheet)], &[])?;
     let mut ids = Vec::with_capacity(accounts);
     while ids.len() < accounts {
         let count = ACCOUNTS_AT_ONCE.min(accounts - ids.len());
@@ -27,4 +29,8 @@ pub(crate) fn open(accounts: usize) -> Result<(World, Vec<EntityId>)> {
         }
     }
     Ok((world, ids))
+}
+
+pub(crate) fn two_of(accounts: &[EntityId]) -> [EntityId; 2] {
+    accounts.sample_array(&mut rand::rng()).expect("there are at least two accounts")
 }

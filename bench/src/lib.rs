@@ -5,22 +5,27 @@
 mod bank;
 mod bodies;
 mod borders;
+mod cluster;
 mod crowd;
 mod game;
 mod idle;
+mod overload;
 mod playing;
 mod reload;
 mod report;
 mod rules;
 mod scale;
+mod tellers;
 mod vehicles;
 mod world;
 
 pub use self::bodies::bodies;
 pub use self::borders::borders;
-pub use self::crowd::{crowd, crowd_on_hills, huddle};
+pub use self::cluster::cluster;
+pub use self::crowd::{crowd, crowd_on_hills, huddle, screens};
 pub use self::game::game;
 pub use self::idle::idle;
+pub use self::overload::overload;
 pub use self::playing::CrowdOptions;
 pub use self::reload::reload;
 pub use self::report::progress;

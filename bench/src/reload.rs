@@ -26,8 +26,8 @@ struct Timing {
     pause_ms: f64,
 }
 
-pub fn reload(entities: u32) -> Result<Json> {
-    let (small, large) = (time_reloads(entities / 10)?, time_reloads(entities)?);
+pub fn reload(entities: u32, placements: u32) -> Result<Json> {
+    let (small, large) = (time_reloads(entities / 10, placements)?, time_reloads(entities, placements)?);
     let to_json = |timing: &Timing| json!({ "entities": timing.entities, "live_ms": figure(timing.live_ms), "pause_ms": figure(timing.pause_ms) });
     Ok(json!({
         "live_ms": figure(large.live_ms.max(small.live_ms)),
@@ -38,8 +38,8 @@ pub fn reload(entities: u32) -> Result<Json> {
     }))
 }
 
-fn time_reloads(entities: u32) -> Result<Timing> {
-    let (mut world, _) = bank::open(entities as usize)?;
+fn time_reloads(entities: u32, placements: u32) -> Result<Timing> {
+    let (mut world, _) = bank::open(entities as usize, placements)?;
     progress("reloading");
     let live_ms = median((1..=RELOADS).map(|fee| save_to_live_ms(&mut world, fee)))?;
     let pause_ms = median((1..=RELOADS).map(|fee| pause_ms(&mut world, RELOADS + fee)))?;

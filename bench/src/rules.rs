@@ -1,6 +1,6 @@
 //! `dee bench rules`: Lua transfers that are durable before they are answered, against plain SQLite upserts.
 //!
-//! The benchmark stands in for a gateway, so that verbs go straight to the rules process.
+//! Unless it goes through a gateway, the benchmark stands in for one, so that verbs go straight to the rules.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -16,12 +16,13 @@ use dee_model::value::Value;
 use dee_model::wire;
 use dee_operator::{WorldArgs, keys};
 use dee_transport::link::{BlockingLink, LinkIdentity, dial, random_node_id};
-use rand::seq::IndexedRandom;
 use rusqlite::Connection;
 use serde_json::{Value as Json, json};
+use tempfile::TempDir;
 
-use crate::bank;
+use crate::bank::{self, two_of};
 use crate::report::{figure, progress};
+use crate::tellers::Tellers;
 use crate::world::World;
 
 const SESSIONS: usize = 100;
@@ -29,20 +30,31 @@ const IN_FLIGHT_PER_SESSION: usize = 10;
 const BASELINE_TRANSFERS_PER_COMMIT: u64 = 100;
 const REPLY_TIMEOUT: Duration = Duration::from_secs(30);
 
-pub fn rules(entities: u32, duration: Duration) -> Result<Json> {
+pub fn rules(entities: u32, duration: Duration, through_gateway: bool) -> Result<Json> {
     ensure!(duration >= Duration::from_secs(1), "measure for at least a second");
-    let (mut world, accounts) = bank::open(entities as usize)?;
+    let (mut world, accounts) = bank::open(entities as usize, 0)?;
     progress(format_args!("transferring for {} s", duration.as_secs_f64()));
-    let mut players = DirectPlayers::sign_in(&mut world, &accounts)?;
+    let accounts = &accounts[..];
+    let mut transfer: Box<dyn FnMut() -> Result<u64>> = if through_gateway {
+        let mut tellers = Tellers::sign_in(&world.operator().servers()?)?;
+        Box::new(move || tellers.transfer_for(accounts, duration))
+    } else {
+        let mut players = DirectPlayers::sign_in(&mut world, accounts)?;
+        Box::new(move || players.transfer_for(duration))
+    };
     let before = world.usage()?;
-    let transfers = players.transfer_for(duration)?;
+    let transfers = transfer()?;
     let usage = world.usage()?.since(&before)?;
     let rate = transfers as f64 / (usage.at - before.at).as_secs_f64();
 
-    drop(players);
+    drop((transfer, world));
 
     progress("running the baseline");
-    let baseline = upserts_per_second(&world.folder().join("baseline.sqlite"), &accounts, duration)?;
+    let baseline = upserts_per_second(
+        &TempDir::with_prefix("dee-bench-")?.path().join("baseline.sqlite"),
+        accounts,
+        duration,
+    )?;
     Ok(json!({
         "transactions_per_second": figure(rate),
         "baseline_per_second": figure(baseline),
@@ -126,10 +138,6 @@ impl<'a> DirectPlayers<'a> {
             ReachInfo::at(0.0),
         )));
     }
-}
-
-fn two_of(accounts: &[EntityId]) -> [EntityId; 2] {
-    accounts.sample_array(&mut rand::rng()).expect("there are at least two accounts")
 }
 
 /// The same transfers with no Lua and no network: two rows each, synced as the store syncs.

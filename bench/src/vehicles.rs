@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use dee_brain::{SwarmOptions, percentile};
 use serde_json::{Value as Json, json};
 
-use crate::playing::{CrowdOptions, Played, play};
+use crate::playing::{CrowdOptions, Played, play, walkers};
 use crate::report::{figure, progress};
 use crate::world::World;
 
@@ -12,7 +12,7 @@ const AREA_PER_PLAYER_M2: f64 = 400.0;
 
 /// Players drive over open hills, and then as many walk there. Every one is a whole client that predicts its moves.
 pub fn vehicles(options: &CrowdOptions) -> Result<Json> {
-    let (drivers, walkers) = (roam(options, true)?, roam(options, false)?);
+    let (drivers, on_foot) = (roam(options, true)?, roam(options, false)?);
     let report = &drivers.report;
     ensure!(report.states_compared > 0, "no driver's prediction was checked against the server");
     let mut errors_m = vec![0.0; report.states_compared as usize - report.corrections_m.len()];
@@ -21,8 +21,8 @@ pub fn vehicles(options: &CrowdOptions) -> Result<Json> {
         "vehicles": options.players,
         "seconds": figure(drivers.elapsed.as_secs_f64()),
         "server_cpu_ms_per_player_second": figure(drivers.cpu_ms()),
-        "walker_cpu_ms_per_player_second": figure(walkers.cpu_ms()),
-        "cpu_ratio": figure(drivers.cpu_ms() / walkers.cpu_ms()),
+        "walker_cpu_ms_per_player_second": figure(on_foot.cpu_ms()),
+        "cpu_ratio": figure(drivers.cpu_ms() / on_foot.cpu_ms()),
         // The percentile is of all the states that were checked, most of which need no correction.
         "correction_p99_m": percentile(&errors_m, 0.99).map(figure),
         "correction_max_m": errors_m.last().copied().map(figure),
@@ -41,11 +41,11 @@ fn roam(options: &CrowdOptions, drives: bool) -> Result<Played> {
     progress(if drives { "the drivers" } else { "walkers, to compare with" });
     let side_m = (f64::from(options.players) * AREA_PER_PLAYER_M2).sqrt();
     let sheet = format!("name,metres,drives\nside,{side_m},{drives}\n");
-    let world = World::start("vehicles", &[("data/square.csv", &sheet)], &[])?;
-    play(world, options, SwarmOptions { predict: true, ..SwarmOptions::default() })
+    let world = World::start_layered(&["crowd", "vehicles"], &[("data/square.csv", &sheet)], &[])?;
+    play(world, options, SwarmOptions { predict: true, ..walkers() })
 }
 
-/// Of the players that the watchers saw. It shows that the vehicles were really being driven.
+/// It shows that the vehicles were really being driven.
 fn median_speed(played: &Played) -> Option<f64> {
     let mut speeds = Vec::from_iter(played.truth.iter().map(|body| body.velocity.norm()));
     speeds.sort_by(f64::total_cmp);

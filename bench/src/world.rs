@@ -16,6 +16,23 @@ use tempfile::TempDir;
 
 static GAMES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../content/benchmarks");
 
+/// The files of these benchmark games by their paths, each game laid over the one before, and `files` over all.
+pub(crate) fn game_files(names: &[&str], files: &[(&str, &str)]) -> Result<BTreeMap<String, Vec<u8>>> {
+    let mut contents = BTreeMap::new();
+    for name in names {
+        let mut entries = Vec::from_iter(GAMES.get_dir(name).context("no such benchmark game")?.entries());
+        while let Some(entry) = entries.pop() {
+            entries.extend(entry.children());
+            if let DirEntry::File(file) = entry {
+                contents
+                    .insert(file.path().strip_prefix(name)?.display().to_string(), file.contents().to_vec());
+            }
+        }
+    }
+    contents.extend(files.iter().map(|(path, text)| ((*path).to_owned(), text.as_bytes().to_vec())));
+    Ok(contents)
+}
+
 /// A running world. Dropping it stops it and removes its folder.
 pub(crate) struct World {
     operator: Operator,
@@ -37,18 +54,15 @@ impl World {
     /// Starts `content/benchmarks/<name>` with `files` written over it and these options for `dee run`, and
     /// returns once it is ready.
     pub(crate) fn start(name: &str, files: &[(&str, &str)], options: &[&str]) -> Result<Self> {
+        Self::start_layered(&[name], files, options)
+    }
+
+    /// The same for several of those games, each written over the one before.
+    pub(crate) fn start_layered(names: &[&str], files: &[(&str, &str)], options: &[&str]) -> Result<Self> {
         let folder = TempDir::with_prefix("dee-bench-")?;
-        let game = folder.path().join(name);
-        let mut contents =
-            Vec::from_iter(files.iter().map(|(path, text)| (game.join(path), text.as_bytes())));
-        let mut entries = Vec::from_iter(GAMES.get_dir(name).context("no such benchmark game")?.entries());
-        while let Some(entry) = entries.pop() {
-            entries.extend(entry.children());
-            if let DirEntry::File(file) = entry {
-                contents.push((folder.path().join(file.path()), file.contents()));
-            }
-        }
-        for (path, bytes) in contents.into_iter().rev() {
+        let game = folder.path().join("game");
+        for (path, bytes) in game_files(names, files)? {
+            let path = game.join(path);
             fs::create_dir_all(path.parent().unwrap_or(&game))?;
             fs::write(path, bytes)?;
         }

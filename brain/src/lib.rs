@@ -26,8 +26,8 @@ mod utility;
 
 pub use autopilot::Autopilot;
 pub use bots::{
-    BrainReport, MAX_BOTS, SwarmError, SwarmHandle, SwarmOptions, SwarmReport, Wanderer, percentile,
-    run_swarm,
+    BrainReport, MAX_BOTS, Sightings, SwarmError, SwarmHandle, SwarmOptions, SwarmReport, ViewErrors,
+    Wanderer, percentile, run_swarm,
 };
 pub use coverage::Coverage;
 pub use dee_connection::Server;

@@ -8,9 +8,9 @@ use dee_store::{Commit, Store, StoreError, StoredWorld};
 use rand::RngExt;
 
 use crate::network::Network;
+use crate::options::Options;
 use crate::process::{Process, Program};
 
-/// Small, so that a short run folds its log many times.
 const FOLD_AFTER_BYTES: usize = 64 << 10;
 
 /// What became of the rules' pending commit.
@@ -32,11 +32,13 @@ pub(crate) struct Disk {
 }
 
 impl Disk {
-    pub(crate) fn new(max_commit_delay: Duration) -> Result<Self, StoreError> {
+    pub(crate) fn new(options: &Options) -> Result<Self, StoreError> {
         let mut store = Store::in_memory()?;
-        store.fold_after(FOLD_AFTER_BYTES);
+        if options.folds_often {
+            store.fold_after(FOLD_AFTER_BYTES);
+        }
         Ok(Self {
-            max_commit_delay,
+            max_commit_delay: options.commit_delay,
             store,
             holder: None,
             fails_until: Time::default(),

@@ -53,9 +53,7 @@ impl<'a> EventLoop<'a> {
         let (now, mut due) = (self.now, Vec::new());
         self.servers.redial_if_due(now, self.network);
         for _ in 0..MAX_PASSES_PER_INSTANT {
-            while let Some(packet) = self.network.arrived(now) {
-                self.deliver(packet);
-            }
+            self.deliver_arrived();
             self.players.flush(now, self.network);
             due.extend(self.servers.due(now));
             if due.is_empty() && self.network.next_arrival().is_none_or(|time| time > now) {
@@ -66,31 +64,50 @@ impl<'a> EventLoop<'a> {
         panic!("the cluster never comes to rest at one instant");
     }
 
-    /// Packets of a connection that its player has lost are dropped, in both directions.
-    fn deliver(&mut self, packet: Packet) {
-        let to = match packet {
-            Packet::Link(ref packet) => Some(packet.to),
-            Packet::ClientClosed { gateway, .. } => Some(gateway),
-            Packet::Up { connection, .. } => {
-                self.players.on_connection(connection).map(|(_, gateway)| gateway)
+    fn deliver_arrived(&mut self) {
+        let mut batch = Vec::new();
+        while let Some(packet) = self.network.arrived(self.now) {
+            match self.route(packet) {
+                Some(routed) if self.servers.meter.is_some() => batch.push(routed),
+                Some((to, packet)) => self.servers.deliver(self.now, self.network, to, packet),
+                None => {}
             }
-            Packet::Down { connection, output } => {
-                if let Some((player, _)) = self.players.on_connection(connection) {
-                    player.receive(self.now, output);
-                }
-                return;
-            }
-        };
-        if let Some(to) = to {
+        }
+        // A metered process takes all its packets together, so that the meter is seldom read.
+        batch.sort_by_key(|(to, _)| *to);
+        for (to, packet) in batch {
+            self.servers.charge(Some(to));
             self.servers.deliver(self.now, self.network, to, packet);
         }
+        self.servers.charge(None);
+    }
+
+    /// Gives a player its packet, or says which node a packet is for. Packets of a connection that its player has
+    /// lost are dropped, in both directions.
+    fn route(&mut self, packet: Packet) -> Option<(NodeId, Packet)> {
+        let to = match packet {
+            Packet::Link(ref packet) => packet.to,
+            Packet::ClientClosed { gateway, .. } => gateway,
+            Packet::Up { connection, .. } => self.players.on_connection(connection)?.1,
+            Packet::Down { connection, output } => {
+                self.players.receive(self.now, connection, output);
+                return None;
+            }
+        };
+        Some((to, packet))
     }
 
     fn wake(&mut self, id: NodeId) {
-        self.servers.thaw(id).into_iter().for_each(|packet| self.deliver(packet));
+        for packet in self.servers.thaw(id) {
+            if let Some((to, packet)) = self.route(packet) {
+                self.servers.deliver(self.now, self.network, to, packet);
+            }
+        }
+        self.servers.charge(Some(id));
         if !self.servers.wake(self.now, self.network, id) {
             return self.kill_process(id);
         }
+        self.servers.charge(None);
         for (connection, output) in self.servers.take_client_outputs(id) {
             if let Some((player, _)) = self.players.on_connection(connection) {
                 self.network.send_on_connection(

@@ -4,12 +4,14 @@
 
 pub mod borders;
 mod cluster;
+pub mod crowd;
 mod disk;
 mod error;
 mod event_loop;
 pub mod faults;
 mod harness;
 mod links;
+mod meter;
 mod network;
 mod options;
 mod player;

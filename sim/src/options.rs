@@ -20,6 +20,8 @@ pub struct Options {
     pub jitter: Duration,
     /// The most that a commit takes.
     pub commit_delay: Duration,
+    /// Whether the store folds its log after far fewer bytes than usual, so that a short run does so many times.
+    pub folds_often: bool,
     /// How long the rules take over one Lua instruction. At zero, handlers take no time.
     pub instruction_time: Duration,
     /// The connection that each player starts with.
@@ -39,6 +41,7 @@ impl Default for Options {
             border_delay,
             jitter,
             commit_delay,
+            folds_often: true,
             instruction_time,
             conditions,
             seed: 0,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use dee_brain::Autopilot;
+use dee_brain::{Autopilot, Wanderer};
 use dee_client_protocol::message::{MenuEntry, ToClient};
 use dee_gateway::ClientOutput;
 use dee_model::body::Medium;
@@ -66,6 +66,8 @@ pub(crate) struct Player {
     pub(crate) replica: Replica,
     /// Walks it by paths, holds its keys or plays it by a brain, once a test has asked for any of those.
     pub(crate) pilot: Option<Autopilot>,
+    /// Walks it at random, as a benchmark's bot.
+    pub(crate) wanderer: Option<Wanderer>,
     /// Whether a test keeps it moving, with `p:move` or `p:steer`.
     pub(crate) is_pressing: bool,
     /// The verb whose key a test has pressed, and has yet to let go.
@@ -83,6 +85,7 @@ impl Player {
         Self {
             replica,
             pilot: None,
+            wanderer: None,
             is_pressing: false,
             held_verb: None,
             conditions,
@@ -174,6 +177,7 @@ impl Player {
 
     /// Adds the errors that its brain raises to `script_errors`.
     pub(crate) fn tick(&mut self, now: Time, network: &mut Network, script_errors: &mut Vec<String>) {
+        self.wanderer.iter_mut().for_each(|wanderer| wanderer.think(now, &mut self.replica));
         if let Some(pilot) = &mut self.pilot {
             pilot.advance(now, &mut self.replica);
             let errors = pilot.take_log().into_iter().filter(|line| line.is_error);

@@ -19,6 +19,7 @@ use rand::RngExt;
 use crate::disk::{Disk, WriteOutcome};
 use crate::error::SimError;
 use crate::links::Links;
+use crate::meter::Meter;
 use crate::network::{Network, Packet};
 use crate::options::Options;
 use crate::process::{Process, Processes, Program};
@@ -35,6 +36,7 @@ pub(crate) struct Servers {
     /// How fast the wall clock is on the host that the next manager starts on.
     wall_clock_lead: Duration,
     longest_turn: Duration,
+    pub(crate) meter: Option<Meter>,
 }
 
 impl Servers {
@@ -43,10 +45,11 @@ impl Servers {
             folder,
             nodes: Processes::new(),
             links: Links::new(&options),
-            disk: Disk::new(options.commit_delay)?,
+            disk: Disk::new(&options)?,
             gateway_names: Vec::new(),
             wall_clock_lead: Duration::ZERO,
             longest_turn: Duration::ZERO,
+            meter: None,
             options,
         })
     }
@@ -189,6 +192,10 @@ impl Servers {
 impl Servers {
     pub(crate) fn next_wake(&self, now: Time) -> Option<Time> {
         self.nodes.values().filter_map(|node| node.next_wake(now)).chain(self.links.redial_at()).min()
+    }
+
+    pub(crate) fn charge(&mut self, process: Option<NodeId>) {
+        self.meter.iter_mut().for_each(|meter| meter.charge(process));
     }
 
     pub(crate) fn due(&self, now: Time) -> impl Iterator<Item = NodeId> {

@@ -14,7 +14,7 @@ pub struct SwarmHandle(Arc<SwarmState>);
 struct SwarmState {
     stopped: AtomicBool,
     measuring: AtomicBool,
-    watched: Mutex<Vec<EntityId>>,
+    avatars: Mutex<Vec<EntityId>>,
     content_version: AtomicU64,
     brains: Mutex<Option<BrainFiles>>,
 }
@@ -30,9 +30,9 @@ impl SwarmHandle {
         self.0.measuring.load(Ordering::Relaxed)
     }
 
-    /// The other avatars that the watchers could see a moment ago.
-    pub fn watched(&self) -> Vec<EntityId> {
-        self.0.watched.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    /// The avatars of the bots that were in when the measuring window opened.
+    pub fn avatars(&self) -> Vec<EntityId> {
+        self.0.avatars.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// The latest content that bots with a brain have heard of.
@@ -59,7 +59,7 @@ impl SwarmHandle {
         self.0.measuring.store(measuring, Ordering::Relaxed);
     }
 
-    pub(crate) fn set_watched(&self, watched: Vec<EntityId>) {
-        *self.0.watched.lock().unwrap_or_else(PoisonError::into_inner) = watched;
+    pub(crate) fn set_avatars(&self, avatars: Vec<EntityId>) {
+        *self.0.avatars.lock().unwrap_or_else(PoisonError::into_inner) = avatars;
     }
 }

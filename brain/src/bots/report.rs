@@ -2,26 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use dee_admin_protocol::entities::BodyView;
-use dee_model::ids::EntityId;
-use dee_model::space::Vector;
-use dee_model::time::Tick;
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-/// Where one watcher drew another avatar, at the start of one tick.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct PositionSample {
-    pub(crate) entity: EntityId,
-    pub(crate) tick: Tick,
-    pub(crate) position: Vector,
-}
+use super::watching::Sightings;
 
 /// A swarm's results. Rates and times are over the measuring window, and bytes are UDP payload.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct SwarmReport {
     /// Bots that were in the world when the window closed.
     pub connected: usize,
+    /// Bots that were then waiting in a full gateway's queue, and had been told their place.
+    pub queued: usize,
     /// Times that a bot which was in the world lost its connection or was put out, over the whole run.
     pub disconnects: u64,
     /// How long the window was open.
@@ -52,7 +43,7 @@ pub struct SwarmReport {
     #[serde(flatten)]
     pub brain: Option<BrainReport>,
     #[serde(skip)]
-    pub(crate) samples: Vec<PositionSample>,
+    pub sightings: Sightings,
 }
 
 /// What bots did by a brain, over their whole run.
@@ -66,19 +57,6 @@ pub struct BrainReport {
     pub script_errors: u64,
     /// The first few different errors, each with how often it came.
     pub errors: BTreeMap<String, u64>,
-}
-
-impl SwarmReport {
-    /// How far from `truth` the watchers drew each avatar at that same tick, in rising order.
-    pub fn view_errors_m(&self, truth: &[BodyView]) -> Vec<f64> {
-        let truth: FxHashMap<_, _> =
-            truth.iter().map(|body| ((body.entity, body.tick), body.position)).collect();
-        let error_m =
-            |seen: &PositionSample| Some((truth.get(&(seen.entity, seen.tick))? - seen.position).norm());
-        let mut errors: Vec<_> = self.samples.iter().filter_map(error_m).collect();
-        errors.sort_by(f64::total_cmp);
-        errors
-    }
 }
 
 /// The least value that is no less than that share of `sorted`; nothing if it is empty.

@@ -14,25 +14,26 @@ use dee_model::asset::Hash;
 use dee_model::brains::BrainFiles;
 use dee_model::ids::{ConnectionId, SessionId};
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
-use dee_replica::{ConnectionState, Detail, Entity, Replica};
+use dee_replica::{ConnectionState, Detail, Replica};
 use dee_transport::{CloseReason, Impairment, Traffic};
 use rustc_hash::FxHashMap;
 
 use super::group::{BotDriver, BotGroup};
 use super::handle::SwarmHandle;
-use super::report::{PositionSample, SwarmReport, percentile};
+use super::report::{SwarmReport, percentile};
 use super::roaming::RoamingLog;
+use super::watching::Sightings;
 use crate::lua::BrainError;
 
 /// The most bots in one swarm.
-pub const MAX_BOTS: usize = 20_000;
+pub const MAX_BOTS: usize = 50_000;
 /// Bots of one shard that may be on their way in at once. A handshake costs both ends about a millisecond.
 const MAX_JOINING: usize = 24;
 /// How long the swarm waits for one more bot to get in before it goes on with those that have.
 const JOIN_TIMEOUT: Duration = Duration::from_secs(20);
 const QUIT_TIMEOUT: Duration = Duration::from_secs(3);
-/// The most positions that the watchers record, and the most corrections. Later ones are not.
-const MAX_SAMPLES: usize = 4_000_000;
+/// The most corrections that are recorded. Later ones are not.
+const MAX_CORRECTIONS: usize = 4_000_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct SwarmOptions {
@@ -48,8 +49,8 @@ pub struct SwarmOptions {
     pub verb: Option<String>,
     /// How many of them run the whole client, and record where they draw other avatars.
     pub watchers: usize,
-    /// How many of the nearest avatars each of those records, if not all that it sees.
-    pub watch_nearest: Option<usize>,
+    /// How many bots other swarms have in the world, whose names these leave to them.
+    pub earlier_bots: usize,
     /// Whether they all run the whole client, and so predict their moves. With a brain they do in any case.
     pub predict: bool,
     pub transport: Transport,
@@ -98,6 +99,8 @@ struct Bot {
     connection: Connection,
     driver: BotDriver,
     is_watcher: bool,
+    /// The connection that it last dialled.
+    last_id: Option<ConnectionId>,
     /// What it tries next if it is refused, since another computer's bots may have the usual names.
     spare: Option<Box<Connection>>,
 }
@@ -134,7 +137,6 @@ struct Swarm {
     tick: Tick,
     counters: Counters,
     group: Option<BotGroup>,
-    watch_nearest: usize,
 }
 
 impl Shard {
@@ -148,7 +150,7 @@ impl Shard {
             connection.handle(now, &mut self.endpoint, event);
             for error_m in connection.replica.take_prediction_errors() {
                 counters.states_compared += 1;
-                if error_m > 0.0 && counters.corrections_m.len() < MAX_SAMPLES {
+                if error_m > 0.0 && counters.corrections_m.len() < MAX_CORRECTIONS {
                     counters.corrections_m.push(error_m);
                 }
             }
@@ -167,14 +169,18 @@ impl Shard {
     }
 
     fn send(&mut self, now: Time) {
-        let is_joining = |bot: &&Bot| bot.connection.id().is_some() && !bot.connection.replica.is_admitted();
+        let is_joining = |Bot { connection, .. }: &&Bot| {
+            connection.id().is_some()
+                && !connection.replica.is_admitted()
+                && connection.replica.queue_place().is_none()
+        };
         let mut joining = self.bots.iter().filter(is_joining).count();
-        for (index, Bot { connection, driver, .. }) in self.bots.iter_mut().enumerate() {
+        for (index, Bot { connection, driver, last_id, .. }) in self.bots.iter_mut().enumerate() {
             if joining < MAX_JOINING
                 && let Some(id) = connection.dial_if_due(now, &mut self.endpoint)
             {
                 joining += 1;
-                self.bot_indices.retain(|_, other| *other != index);
+                last_id.replace(id).into_iter().for_each(|old| _ = self.bot_indices.remove(&old));
                 self.bot_indices.insert(id, index);
             }
             driver.think(now, &mut connection.replica);
@@ -205,7 +211,7 @@ impl Swarm {
             let detail =
                 if is_watcher || options.predict || group.is_some() { Detail::Full } else { Detail::Light };
             let connection = |first: usize| {
-                let name = format!("bot{}", first + index + 1);
+                let name = format!("bot{}", first + options.earlier_bots + index + 1);
                 let mut replica = Replica::new(&name, SessionId(rand::random()), detail);
                 replica.set_credential(credential.clone());
                 Connection::new(replica, gateways.skipping(index))
@@ -216,7 +222,7 @@ impl Swarm {
                 options.verb.clone(),
             );
             let spare = spare_numbers(&credential).map(|first| Box::new(connection(first)));
-            Bot { connection: connection(0), driver, is_watcher, spare }
+            Bot { connection: connection(0), driver, is_watcher, last_id: None, spare }
         };
         let shard = |phase: u64| {
             let impairment =
@@ -234,7 +240,6 @@ impl Swarm {
             clock: Stopwatch::start(),
             tick: Tick::default(),
             counters: Counters::default(),
-            watch_nearest: options.watch_nearest.unwrap_or(usize::MAX),
             group,
         })
     }
@@ -245,6 +250,10 @@ impl Swarm {
 
     fn admitted(&self) -> usize {
         self.bots().filter(|bot| bot.connection.replica.is_admitted()).count()
+    }
+
+    fn queued(&self) -> usize {
+        self.bots().filter(|bot| bot.connection.replica.queue_place().is_some()).count()
     }
 
     /// Sleeps until the next tick and plays it, with any that were missed.
@@ -272,7 +281,7 @@ impl Swarm {
         }
     }
 
-    /// Plays until every bot is in or has been refused, or no more are getting in.
+    /// Plays until every bot is in or has been refused, or no more are getting in or joining a queue.
     fn join(&mut self, handle: &SwarmHandle) -> Result<(), SwarmError> {
         let (mut most, mut give_up_at) = (0, self.clock.now() + JOIN_TIMEOUT);
 
@@ -284,8 +293,10 @@ impl Swarm {
                 return Ok(());
             }
             self.turn();
-            if self.admitted() > most {
-                (most, give_up_at) = (self.admitted(), self.clock.now() + JOIN_TIMEOUT);
+            // One in a queue has got half way.
+            let progress = 2 * self.admitted() + self.queued();
+            if progress > most {
+                (most, give_up_at) = (progress, self.clock.now() + JOIN_TIMEOUT);
             }
         }
         if most == 0 { Err(self.shards[0].bots[0].connection.failure().into()) } else { Ok(()) }
@@ -294,14 +305,18 @@ impl Swarm {
     fn measure(&mut self, duration: Duration, handle: &SwarmHandle) -> SwarmReport {
         self.counters = Counters { disconnects: self.counters.disconnects, ..Counters::default() };
         let (start, before) = (self.clock.now(), self.traffic());
-        let (mut samples, mut player_seconds, mut counted) = (Vec::new(), 0.0, start);
+        let (mut sightings, mut player_seconds, mut counted) = (Sightings::default(), 0.0, start);
         let mut roaming = RoamingLog::default();
+        handle.set_avatars(self.bots().filter_map(|bot| bot.connection.replica.avatar()).collect());
         handle.set_measuring(true);
         self.play(duration, handle, |swarm| {
             let now = swarm.clock.now();
             player_seconds +=
                 swarm.admitted() as f64 * now.seconds_after(std::mem::replace(&mut counted, now));
-            swarm.watch(now, &mut samples, handle);
+            swarm
+                .bots()
+                .filter(|bot| bot.is_watcher)
+                .for_each(|bot| sightings.record(now, &bot.connection.replica));
             roaming.check(now, swarm.bots().map(|bot| &bot.connection.replica));
         });
         handle.set_measuring(false);
@@ -315,6 +330,7 @@ impl Swarm {
         self.counters.corrections_m.sort_by(f64::total_cmp);
         SwarmReport {
             connected: self.admitted(),
+            queued: self.queued(),
             disconnects: self.counters.disconnects,
             seconds: now.seconds_after(start),
             down_bytes_per_player_second: rate(after.received_bytes - before.received_bytes),
@@ -328,40 +344,8 @@ impl Swarm {
             states_compared: self.counters.states_compared,
             corrections_m: std::mem::take(&mut self.counters.corrections_m),
             brain: self.group.as_ref().map(BotGroup::report),
-            samples,
+            sightings,
         }
-    }
-
-    /// Records where the watchers draw other avatars, at the last whole tick of their render time.
-    fn watch(&self, now: Time, samples: &mut Vec<PositionSample>, handle: &SwarmHandle) {
-        let mut seen = Vec::new();
-        for replica in self.bots().filter(|bot| bot.is_watcher).map(|bot| &bot.connection.replica) {
-            let Some(own) = replica.avatar().and_then(|id| replica.entity(id)) else { continue };
-            let tick = replica.render_time(now).tick();
-            let others = replica.entities().filter(|&(id, _)| Some(id) != replica.avatar());
-            let mut avatars =
-                Vec::from_iter(others.filter(|(_, entity)| entity.entity_type == own.entity_type));
-            if avatars.len() > self.watch_nearest {
-                let away = |entity: &Entity| {
-                    (entity.motion().pose.position - own.motion().pose.position).norm_squared()
-                };
-                avatars.select_nth_unstable_by(self.watch_nearest, |a, b| away(a.1).total_cmp(&away(b.1)));
-                avatars.truncate(self.watch_nearest);
-            }
-            for (id, entity) in avatars {
-                seen.push(id);
-                if samples.len() < MAX_SAMPLES {
-                    samples.push(PositionSample {
-                        entity: id,
-                        tick,
-                        position: entity.pose_at(tick.start()).position,
-                    });
-                }
-            }
-        }
-        seen.sort_unstable();
-        seen.dedup();
-        handle.set_watched(seen);
     }
 
     fn traffic(&self) -> Traffic {

@@ -14,29 +14,36 @@ use crate::bundled;
 use crate::output::{self, Output};
 
 /// What `dee bench all` runs, each with the figures that have targets.
-const ALL: [(&str, &[&str]); 14] = [
+const ALL: [(&str, &[&str]); 20] = [
     (
         "crowd",
         &[
             "server_cpu_ms_per_player_second",
             "down_bytes_per_player_second",
             "view_error_p99_m",
+            "missing_share",
             "verb_ms_p99",
         ],
     ),
     ("crowd --loss 5 --delay 75", &["view_error_p99_m", "disconnects"]),
-    ("crowd --players 1500", &["server_cpu_ms_per_player_second", "tick_hz", "rss_mb"]),
+    ("crowd --players 3000", &["server_cpu_ms_per_player_second", "tick_hz", "verb_ms_p99", "queued"]),
+    ("crowd --players 2000 --gateways 4", &["cpu_ratio"]),
     ("crowd --transport webtransport", &["server_cpu_ms_per_player_second"]),
     ("crowd --transport websocket", &["server_cpu_ms_per_player_second"]),
     ("crowd --scene hills", &["cpu_ratio", "view_error_p99_m"]),
     ("vehicles", &["cpu_ratio", "correction_p99_m"]),
     ("huddle", &["down_bytes_per_player_second", "view_error_p99_m", "tick_hz"]),
-    ("game", &["server_cpu_ms_per_player_second", "tick_hz"]),
+    ("game", &["server_cpu_ms_per_player_second", "down_bytes_per_player_second", "view_error_p99_m"]),
+    ("overload", &["early_dropped", "early_verb_ms_p99", "queued"]),
+    ("screens", &["rules_core_share", "extra_bytes_per_player_second"]),
+    ("cluster", &["busiest_core_share", "rules_core_share", "total_cores"]),
     ("bodies", &["cpu_ratio"]),
-    ("scale", &["busiest_ratio_2", "busiest_ratio_8", "pile_ratio_2"]),
+    ("scale", &["busiest_ratio_2", "busiest_ratio_8", "pile_ratio_2", "pile_threads_ratio"]),
     ("rules", &["transactions_per_second", "ratio"]),
+    ("rules --through-gateway", &["transactions_per_second", "ratio"]),
     ("reload", &["live_ms", "pause_ms", "growth"]),
-    ("idle", &["extra_cpu_percent", "bytes_per_entity"]),
+    ("reload --entities 10 --placements 200000", &["live_ms", "pause_ms"]),
+    ("idle", &["extra_cpu_percent", "bytes_per_entity", "restart_seconds"]),
 ];
 
 #[derive(Parser)]
@@ -69,6 +76,12 @@ pub(crate) enum Scenario {
     Vehicles(CrowdArgs),
     /// Bots that play the bundled game
     Game(GameArgs),
+    /// Players who go on playing while far more arrive than their gateway can take
+    Overload(OverloadArgs),
+    /// A crowd in which each has a screen of 50 rows open, and one row changes each second
+    Screens(CrowdArgs),
+    /// A crowd on a whole cluster, on a virtual clock, with each process's CPU metered
+    Cluster(ClusterArgs),
     /// Durable Lua transactions, against plain SQLite upserts
     Rules(RulesArgs),
     /// How long a saved rule takes to go live, in a small world and a large one
@@ -99,6 +112,9 @@ pub(crate) struct CrowdArgs {
     /// How long to measure for
     #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
     seconds: Duration,
+    /// How many gateways. `crowd` compares several with one
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=64))]
+    gateways: u16,
     #[command(flatten)]
     network: NetworkArgs,
 }
@@ -114,7 +130,39 @@ pub(crate) struct GameArgs {
 }
 
 #[derive(Args)]
+pub(crate) struct OverloadArgs {
+    /// How many are playing already
+    #[arg(long, value_name = "N", default_value_t = 500, value_parser = value_parser!(u32).range(1..=MAX_BOTS))]
+    players: u32,
+    /// How many then arrive
+    #[arg(long, value_name = "N", default_value_t = 30_000, value_parser = value_parser!(u32).range(1..=MAX_BOTS))]
+    arrivals: u32,
+    /// How long to go on measuring once all have arrived
+    #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
+    seconds: Duration,
+}
+
+#[derive(Args)]
+pub(crate) struct ClusterArgs {
+    /// How many players
+    #[arg(long, value_name = "N", default_value_t = 50_000, value_parser = value_parser!(u32).range(2..=500_000))]
+    players: u32,
+    /// How many gateways [default: one for each 2,500 players]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=256))]
+    gateways: Option<u16>,
+    /// How many dynamic nodes [default: one for each 4,000 players]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=256))]
+    dynamic: Option<u16>,
+    /// How long to measure for on the virtual clock, once all are in
+    #[arg(long, value_name = "S", default_value = "10", value_parser = seconds)]
+    seconds: Duration,
+}
+
+#[derive(Args)]
 pub(crate) struct RulesArgs {
+    /// Send the transfers from real clients, through a gateway
+    #[arg(long)]
+    through_gateway: bool,
     /// How many accounts
     #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = value_parser!(u32).range(2..=20_000_000))]
     entities: u32,
@@ -128,6 +176,9 @@ pub(crate) struct ReloadArgs {
     /// Entities in the larger world
     #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = value_parser!(u32).range(10..=20_000_000))]
     entities: u32,
+    /// Placements in each world's file
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u32).range(..=200_000))]
+    placements: u32,
 }
 
 #[derive(Args)]
@@ -169,10 +220,11 @@ pub(crate) struct BordersArgs {
 
 impl CrowdArgs {
     fn options(&self) -> CrowdOptions {
-        let Self { players, seconds, ref network } = *self;
+        let Self { players, seconds, gateways, ref network } = *self;
         CrowdOptions {
             players,
             duration: seconds,
+            gateways,
             transport: network.transport,
             impairment: network.impairment(),
             seed: network.seed,
@@ -186,15 +238,19 @@ fn measure(scenario: &Scenario) -> Result<Json> {
         Scenario::Game(args) => dee_bench::game(
             |dir| bundled::write_game(demo::GAME, dir),
             demo::BRAIN,
-            args.players,
-            args.seconds,
+            &CrowdOptions::new(args.players, args.seconds),
         ),
+        Scenario::Overload(args) => dee_bench::overload(args.players, args.arrivals, args.seconds),
+        Scenario::Screens(args) => dee_bench::screens(&args.options()),
+        Scenario::Cluster(args) => {
+            dee_bench::cluster(args.players, args.gateways, args.dynamic, args.seconds)
+        }
         Scenario::Crowd { scene: CrowdScene::Flat, crowd } => dee_bench::crowd(&crowd.options()),
         Scenario::Crowd { scene: CrowdScene::Hills, crowd } => dee_bench::crowd_on_hills(&crowd.options()),
         Scenario::Vehicles(args) => dee_bench::vehicles(&args.options()),
         Scenario::Huddle(args) => dee_bench::huddle(&args.options()),
-        Scenario::Rules(args) => dee_bench::rules(args.entities, args.seconds),
-        Scenario::Reload(args) => dee_bench::reload(args.entities),
+        Scenario::Rules(args) => dee_bench::rules(args.entities, args.seconds, args.through_gateway),
+        Scenario::Reload(args) => dee_bench::reload(args.entities, args.placements),
         Scenario::Bodies(args) => dee_bench::bodies(args.bodies, args.seconds),
         Scenario::Scale(args) => dee_bench::scale(args.bodies),
         Scenario::Idle(args) => dee_bench::idle(args.entities, args.seconds),

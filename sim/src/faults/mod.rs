@@ -64,6 +64,7 @@ fn options(random: &mut Pcg64) -> Options {
     let (checkerboard, seed) = (random.random_bool(0.7), random.random());
     let (dynamic_nodes, gateways, brains) = (DYNAMIC_NODES, GATEWAYS, 0);
     Options {
+        folds_often: true,
         dynamic_nodes,
         gateways,
         brains,

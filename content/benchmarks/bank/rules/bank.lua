@@ -40,4 +40,6 @@ end
 
 dee.entity("account", { conceptual = "Account" })
 dee.entity("bank", { conceptual = "Bank" })
-dee.entity("teller", { dynamic = { kind = "character", shape = { capsule = { 0.4, 1.8 } } } })
+dee.class("Teller", {})
+dee.entity("teller", { conceptual = "Teller" })
+dee.entity("post", { dynamic = { kind = "fixed", shape = { box = { 1, 2, 1 } } } })

@@ -1,9 +1,9 @@
 local edge = dee.data.square.side.metres / 2 + 0.5
 
-dee.place("north", "wall", { at = { 0, 20, -edge } })
-dee.place("south", "wall", { at = { 0, 20, edge } })
-dee.place("west", "wall", { at = { -edge, 20, 0 }, yaw = 90 })
-dee.place("east", "wall", { at = { edge, 20, 0 }, yaw = 90 })
+dee.place("north", "high_wall", { at = { 0, 20, -edge } })
+dee.place("south", "high_wall", { at = { 0, 20, edge } })
+dee.place("west", "high_wall", { at = { -edge, 20, 0 }, yaw = 90 })
+dee.place("east", "high_wall", { at = { edge, 20, 0 }, yaw = 90 })
 
 -- One of each to 400 square metres.
 local area = { { -edge, -edge }, { edge, edge } }

@@ -1,16 +1,11 @@
--- Players on open hills. In data/square.csv, `dee bench vehicles` says where they start and if they drive.
+-- Laid over the crowd: players on open hills. data/square.csv says where they start and if they drive.
 local square = dee.data.square.side
 
----@class Walker: dee.Entity
----@field waves integer
-local Walker = dee.class("Walker", {
-  fields = {
-    waves = { type = "integer", default = 0, see = "owner" },
-  },
-})
+---@class Driver: Walker
+local Driver = dee.class("Driver", { extends = "Walker" })
 
 --- Starts each player somewhere else, so that the square is evenly filled at once.
-function Walker:on_join()
+function Driver:on_join()
   local at = { (dee.random() - 0.5) * square.metres, 0, (dee.random() - 0.5) * square.metres }
   if square.drives then
     self.body:sit(dee.spawn("car", { at = at, on_ground = true }), "driver")
@@ -19,19 +14,7 @@ function Walker:on_join()
   end
 end
 
-Walker:verb("wave", {
-  range = "self",
-  ---@param self Walker
-  run = function(self)
-    self.waves = self.waves + 1
-  end,
-})
-
-dee.entity("walker", {
-  conceptual = "Walker",
-  dynamic = { kind = "character", shape = { capsule = { 0.4, 1.8 } }, speed = 4 },
-  visual = { color = "#d97706" },
-})
+dee.entity("driver", { extends = "walker", conceptual = "Driver" })
 
 -- Cars pass through each other, as walkers do, so that no correction comes from a collision.
 dee.entity("car", {

@@ -1,16 +1,11 @@
--- Players among houses and trees on walled hills. `dee bench crowd` sizes the square in data/square.csv.
+-- Laid over the crowd: players among houses and trees on walled hills.
 local side = dee.data.square.side.metres
 
----@class Walker: dee.Entity
----@field waves integer
-local Walker = dee.class("Walker", {
-  fields = {
-    waves = { type = "integer", default = 0, see = "owner" },
-  },
-})
+---@class Hiker: Walker
+local Hiker = dee.class("Hiker", { extends = "Walker" })
 
 --- Starts each player somewhere else, so that the square is evenly filled at once.
-function Walker:on_join()
+function Hiker:on_join()
   local span = side - 2
   local at = { (dee.random() - 0.5) * span, 0, (dee.random() - 0.5) * span }
   self.body:move_to({ at = at, on_ground = true }, "moved")
@@ -18,27 +13,15 @@ end
 
 --- Tries again if a house or a tree was in the way.
 ---@param result dee.Result
-function Walker:moved(result)
+function Hiker:moved(result)
   if not result.ok then
     self:on_join()
   end
 end
 
-Walker:verb("wave", {
-  range = "self",
-  ---@param self Walker
-  run = function(self)
-    self.waves = self.waves + 1
-  end,
-})
+dee.entity("hiker", { extends = "walker", conceptual = "Hiker" })
 
-dee.entity("walker", {
-  conceptual = "Walker",
-  dynamic = { kind = "character", shape = { capsule = { 0.4, 1.8 } }, speed = 4 },
-  visual = { color = "#d97706" },
-})
-
-dee.entity("wall", {
+dee.entity("high_wall", {
   dynamic = { kind = "fixed", shape = { box = { side + 2, 50, 1 } } },
   visual = { color = "#78716c" },
 })
