@@ -1,7 +1,11 @@
 //! The one type that a host drives. It only orders the other parts.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use dee_model::catalog::Catalog;
+use dee_model::locale;
+use dee_model::theme::TitleScreen;
 use dee_model::time::Time;
 use dee_replica::{ConnectionState, Replica};
 
@@ -69,6 +73,9 @@ pub struct Presentation {
     audio: Audio,
     shows_overlay: bool,
     is_in_world: bool,
+    system_locale: Option<String>,
+    /// The one that the frame's catalog was made from, while the player is in no world.
+    title_screen: Option<Arc<TitleScreen>>,
 }
 
 // A frame. `elapsed` is on any clock of the host's that never goes back.
@@ -90,6 +97,8 @@ impl Presentation {
             audio: Audio::default(),
             shows_overlay: config.overlay,
             is_in_world: false,
+            system_locale: None,
+            title_screen: None,
         }
     }
 
@@ -108,6 +117,7 @@ impl Presentation {
     fn leave_world(&mut self) {
         if std::mem::take(&mut self.is_in_world) {
             self.frame.forget();
+            self.title_screen = None;
             self.assets.clear();
             self.editor.stop();
             self.camera.forget();
@@ -124,7 +134,19 @@ impl Presentation {
         self.update_input(focus);
         self.camera.follow(&self.frame, &self.situation, self.input.viewport());
         let room = self.input.insets().shrink(self.input.viewport());
-        self.ui.update_lobby(lobby, &self.settings, room, self.input.device());
+        self.follow_title(lobby.title_screen());
+        self.ui.load_pictures(&mut self.assets, &self.frame);
+        self.ui.update_lobby(lobby, &self.settings, &self.frame.catalog, room, self.input.device());
+    }
+
+    /// The title screen's theme and assets stand in for a world's catalog.
+    fn follow_title(&mut self, screen: Option<&Arc<TitleScreen>>) {
+        if self.title_screen.as_ref().map(Arc::as_ptr) != screen.map(Arc::as_ptr) {
+            self.title_screen = screen.cloned();
+            let TitleScreen { title, theme, assets, locales, .. } =
+                screen.map(|it| (**it).clone()).unwrap_or_default();
+            self.frame.catalog = Arc::new(Catalog { title, theme, assets, locales, ..Catalog::default() });
+        }
     }
 
     /// Copies what the replica knows, acts on the input, and updates the interface.
@@ -150,6 +172,7 @@ impl Presentation {
                 UiRequest::Edit(command) => self.editor.command(command, replica, &self.frame),
             }
         }
+        self.locale().into_iter().for_each(|locale| replica.set_locale(locale));
         self.frame.read(replica, now, state);
         self.situation = Situation::of(replica);
         self.update_input(focus);
@@ -160,6 +183,7 @@ impl Presentation {
         } else {
             Candidates::default()
         };
+        self.ui.load_pictures(&mut self.assets, &self.frame);
         self.with_ui(now, |ui, settings, context| ui.update(replica, settings, context, traffic));
         self.scene.read(replica, now, &self.frame);
     }
@@ -287,6 +311,16 @@ impl Presentation {
         &mut self.settings
     }
 
+    /// Takes a language tag as any system spells it, such as `pt_BR.UTF-8`.
+    pub fn set_system_locale(&mut self, tag: &str) {
+        self.system_locale = locale::normalise(tag);
+    }
+
+    /// What the player has chosen to read, or else the system's language.
+    pub fn locale(&self) -> Option<&str> {
+        self.settings.locale.as_deref().or(self.system_locale.as_deref())
+    }
+
     /// For a host that learns this only after it has given its [`Config`].
     pub fn set_hardware(&mut self, hardware: Hardware) {
         self.quality.set_hardware(hardware);
@@ -303,7 +337,9 @@ impl Presentation {
 
     /// Whether everything in view is drawn as it should be, with no model still on its way.
     pub fn is_loaded(&self) -> bool {
-        self.scene.is_up_to_date() && !self.assets.is_loading_models()
+        self.scene.is_up_to_date()
+            && !self.assets.is_loading_models()
+            && !self.assets.is_loading_for_interface()
     }
 
     pub fn cursor(&self) -> Cursor {

@@ -18,6 +18,8 @@ pub struct Settings {
     /// How fast the mouse and the right stick turn the camera; 1 is usual.
     pub sensitivity: f32,
     pub invert_look: bool,
+    /// The language tag of what the player reads. Without one, it is the system's.
+    pub locale: Option<String>,
     pub keys: Bindings,
     /// The latest first.
     pub recent: Vec<Recent>,
@@ -45,6 +47,7 @@ impl Default for Settings {
             music: 0.5,
             sensitivity: 1.0,
             invert_look: false,
+            locale: None,
             keys: Bindings::default(),
             recent: Vec::new(),
         }

@@ -29,6 +29,7 @@ impl Preparer for Unprepared {}
 #[derive(Clone, Copy)]
 pub(super) enum AssetKind {
     Model,
+    Figure,
     Sound,
 }
 
@@ -46,6 +47,7 @@ pub struct Decoded {
 
 pub(super) enum Outcome {
     Model(Result<Box<ImportedModel>, AssetError>),
+    Figure(Result<Box<ImportedModel>, AssetError>),
     Sound(Result<ImportedSound, AssetError>),
 }
 
@@ -68,13 +70,12 @@ impl DecodeJob {
         let Self { kind, files, budget } = self;
         let (name, bytes, reservation) = (&files.version.name, &files.own, budget.reserve());
         let outcome = match kind {
-            AssetKind::Model => {
+            AssetKind::Model | AssetKind::Figure => {
                 let lookup = |name: &str| files.needed.get(name).cloned();
                 let import = || models::import(name, bytes, &lookup, reservation, preparer).map(Box::new);
                 // The decoders of images are not proof against every bad file.
-                Outcome::Model(
-                    panic::catch_unwind(AssertUnwindSafe(import)).unwrap_or(Err(AssetError::Damaged)),
-                )
+                let model = panic::catch_unwind(AssertUnwindSafe(import)).unwrap_or(Err(AssetError::Damaged));
+                if matches!(kind, AssetKind::Model) { Outcome::Model(model) } else { Outcome::Figure(model) }
             }
             AssetKind::Sound => Outcome::Sound(sound::import(name, bytes, reservation)),
         };

@@ -13,7 +13,7 @@ use super::cache::{AssetCache, LoadState, WantedFile};
 use super::decode::{AssetKind, DecodeJob, Decoded, Outcome};
 use super::material::Shader;
 use super::memory::MemoryBudget;
-use super::models::Model;
+use super::models::{Figure, Model};
 use super::shapes::{ShapeMeshes, Shapes};
 use super::sound::Sound;
 use super::store::{AssetChange, AssetStore, Handle, MaterialId, Submesh};
@@ -30,6 +30,9 @@ pub struct AssetLibrary {
     shapes: Shapes,
     models: AssetCache<Model>,
     sounds: AssetCache<Sound>,
+    figures: AssetCache<Figure>,
+    /// The interface's images and fonts, which the host decodes.
+    files: AssetCache<Bytes>,
     model_budget: MemoryBudget,
     sound_budget: MemoryBudget,
     warnings: Vec<String>,
@@ -43,6 +46,8 @@ impl Default for AssetLibrary {
             store,
             models: AssetCache::default(),
             sounds: AssetCache::default(),
+            figures: AssetCache::default(),
+            files: AssetCache::default(),
             model_budget: MemoryBudget::new(MAX_MODEL_BYTES),
             sound_budget: MemoryBudget::new(MAX_SOUND_BYTES),
             warnings: Vec::new(),
@@ -59,8 +64,13 @@ impl AssetLibrary {
         self.models.update(now, catalog);
         self.sounds.update(now, catalog);
         self.sounds.take_changed();
+        self.figures.update(now, catalog);
+        self.figures.take_changed();
+        self.files.update(now, catalog);
+        self.files.take_changed();
         let room = MAX_WARNINGS - self.warnings.len();
         let failures = self.models.take_failures().into_iter().chain(self.sounds.take_failures());
+        let failures = failures.chain(self.figures.take_failures()).chain(self.files.take_failures());
         let failures = failures.map(|(name, error)| format!("{name:?} cannot be used: {error}"));
         self.warnings.extend(failures.chain(self.shapes.take_warning()).take(room));
         self.models.take_changed()
@@ -70,6 +80,7 @@ impl AssetLibrary {
     pub fn clear(&mut self) {
         self.models.clear();
         self.sounds.clear();
+        self.figures.clear();
         self.shapes.clear();
     }
 
@@ -83,8 +94,22 @@ impl AssetLibrary {
         self.sounds.request(name, distance_m)
     }
 
+    /// Like [`Self::model`], for the interface, which comes before all else.
+    pub(crate) fn figure(&mut self, name: &str) -> LoadState<Figure> {
+        self.figures.request(name, 0.0)
+    }
+
+    /// Like [`Self::figure`].
+    pub(crate) fn file(&mut self, name: &str) -> LoadState<Bytes> {
+        self.files.request(name, 0.0)
+    }
+
     pub fn is_loading_models(&self) -> bool {
         self.models.is_busy()
+    }
+
+    pub(crate) fn is_loading_for_interface(&self) -> bool {
+        self.figures.is_busy() || self.files.is_busy()
     }
 
     /// How a type's shape is drawn, if it has one.
@@ -144,6 +169,8 @@ impl AssetLibrary {
     pub fn take_wanted(&mut self) -> Vec<WantedFile> {
         let mut wanted = self.models.take_wanted();
         wanted.extend(self.sounds.take_wanted());
+        wanted.extend(self.figures.take_wanted());
+        wanted.extend(self.files.take_wanted());
         wanted.sort_by(|a, b| a.distance_m.total_cmp(&b.distance_m));
         wanted
     }
@@ -152,10 +179,18 @@ impl AssetLibrary {
     pub fn file_arrived(&mut self, hash: Hash, outcome: Result<Bytes, String>) {
         self.models.file_arrived(hash, &outcome);
         self.sounds.file_arrived(hash, &outcome);
+        self.figures.file_arrived(hash, &outcome);
+        self.files.file_arrived(hash, &outcome);
     }
 
     /// The nearest model, or else sound, whose files have all come. Answer with [`Self::job_finished`].
     pub fn poll_job(&mut self) -> Option<DecodeJob> {
+        while let Some(files) = self.files.poll_decodable() {
+            self.files.finish(&files.version, || Ok(files.own));
+        }
+        if let Some(files) = self.figures.poll_decodable() {
+            return Some(DecodeJob::new(AssetKind::Figure, files, self.model_budget.clone()));
+        }
         if let Some(files) = self.models.poll_decodable() {
             return Some(DecodeJob::new(AssetKind::Model, files, self.model_budget.clone()));
         }
@@ -166,6 +201,7 @@ impl AssetLibrary {
         let store = &mut self.store;
         match outcome {
             Outcome::Model(model) => self.models.finish(&version, || Ok(Model::install(*model?, store))),
+            Outcome::Figure(model) => self.figures.finish(&version, || Ok(Figure::of_model(*model?))),
             Outcome::Sound(sound) => self.sounds.finish(&version, || Ok(Sound::install(sound?, store))),
         }
     }

@@ -27,6 +27,7 @@ pub use self::library::AssetLibrary;
 pub use self::material::{AlphaMode, Material, Shader, Sides, TextureSlot};
 pub use self::mesh::{Aabb, Mesh, MorphOffset};
 pub use self::models::{Attachment, Bone, BonePose, Clip, MAX_JOINTS, MAX_MORPHS, Model, Skeleton, Skin};
+pub(crate) use self::models::{Figure, FigurePiece};
 pub use self::profile::{Profile, Slice};
 pub use self::shapes::ShapeMeshes;
 pub use self::sound::{Sound, SoundFile};

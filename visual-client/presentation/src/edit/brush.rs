@@ -2,6 +2,7 @@
 
 use dee_geometry::terrain::Land;
 use dee_model::space::Vector;
+use dee_model::tr;
 use dee_model::value::Value;
 
 const RADII_M: [f64; 9] = [2.0, 3.0, 5.0, 8.0, 12.0, 20.0, 32.0, 50.0, 80.0];
@@ -22,9 +23,10 @@ pub enum Brush {
 impl Brush {
     /// Every brush that there is for this land, with its label.
     pub(super) fn all(land: &Land) -> Vec<(Self, String)> {
-        let shaping = [(Self::Raise, "Raise"), (Self::Lower, "Lower"), (Self::Level, "Level")];
+        let shaping = [(Self::Raise, tr!("Raise")), (Self::Lower, tr!("Lower")), (Self::Level, tr!("Level"))];
         let materials = land.terrain().materials.iter().enumerate();
-        let painting = materials.map(|(index, it)| (Self::Paint(index), format!("Paint {}", it.name)));
+        let painting =
+            materials.map(|(index, it)| (Self::Paint(index), tr!("Paint {material}", material = it.name)));
         shaping.into_iter().map(|(brush, label)| (brush, label.to_owned())).chain(painting).collect()
     }
 

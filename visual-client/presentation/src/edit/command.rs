@@ -1,6 +1,7 @@
 //! What a designer can ask for, by a key or by a button of the palette.
 
 use dee_model::ids::TypeId;
+use dee_model::tr;
 
 use super::brush::Brush;
 use crate::input::KeyCode;
@@ -32,15 +33,15 @@ pub enum EditCommand {
 impl EditCommand {
     /// Those that the palette has buttons for, with their keys and labels.
     pub const ALL: [(Self, &str, &str); 9] = [
-        (Self::TurnRight, "R", "Turn right"),
-        (Self::TurnLeft, "T", "Turn left"),
-        (Self::Copy, "C", "Copy"),
-        (Self::Delete, "X", "Delete"),
-        (Self::LetGo, "Q", "Let go"),
-        (Self::Bring, "B", "Bring yourself"),
-        (Self::Undo, "Ctrl Z", "Undo"),
-        (Self::Export, "Ctrl S", "Export"),
-        (Self::NextSnap, "Tab", "Snap"),
+        (Self::TurnRight, "R", tr!("Turn right")),
+        (Self::TurnLeft, "T", tr!("Turn left")),
+        (Self::Copy, "C", tr!("Copy")),
+        (Self::Delete, "X", tr!("Delete")),
+        (Self::LetGo, "Q", tr!("Let go")),
+        (Self::Bring, "B", tr!("Bring yourself")),
+        (Self::Undo, "Ctrl Z", tr!("Undo")),
+        (Self::Export, "Ctrl S", tr!("Export")),
+        (Self::NextSnap, "Tab", tr!("Snap")),
     ];
 
     /// `is_modified` is whether Ctrl or Command is down.

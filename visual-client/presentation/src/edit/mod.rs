@@ -12,6 +12,7 @@ use dee_client_protocol::message::Reply;
 use dee_model::ids::EntityId;
 use dee_model::interface::built_in;
 use dee_model::space::{Pose, Vector};
+use dee_model::tr;
 use dee_model::value::Value;
 use dee_replica::{Event, Replica};
 use glam::{Vec2, Vec3};
@@ -122,7 +123,7 @@ impl Editor {
                 self.let_go();
                 self.brush = Some(brush);
             }
-            EditCommand::Sculpt(_) => "This world has no terrain.".clone_into(&mut self.notice),
+            EditCommand::Sculpt(_) => tr!("This world has no terrain.").clone_into(&mut self.notice),
             EditCommand::NextPaint => {
                 let materials = frame.land.as_ref().map_or(1, |land| land.terrain().materials.len().max(1));
                 let next = if let Some(Brush::Paint(index)) = self.brush { index + 1 } else { 0 };
@@ -256,7 +257,11 @@ impl Editor {
             brush_radius_m: self.brush_size.radius_m(),
             snap_m,
             snap_degrees,
-            notice: if self.is_bringing { "Choose where to go.".to_owned() } else { self.notice.clone() },
+            notice: if self.is_bringing {
+                tr!("Choose where to go.").to_owned()
+            } else {
+                self.notice.clone()
+            },
         })
     }
 
@@ -267,8 +272,8 @@ impl Editor {
     /// Tells the designer the file that the host has saved an export in, or why it has not.
     pub fn export_saved(&mut self, outcome: Result<&str, &str>) {
         self.notice = match outcome {
-            Ok(file) => format!("Wrote {file}"),
-            Err(reason) => format!("Not exported: {reason}"),
+            Ok(file) => tr!("Wrote {file}", file = file),
+            Err(reason) => tr!("Not exported: {reason}", reason = reason),
         };
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use dee_model::tr;
 use serde::{Deserialize, Serialize};
 
 use super::buttons::{KeyCode, MouseButton, PadButton};
@@ -39,26 +40,26 @@ impl Action {
         use KeyCode::*;
         use PadButton as Button;
         [
-            (Self::Forward, "Forward", &[Key(KeyW), Key(ArrowUp)]),
-            (Self::Back, "Back", &[Key(KeyS), Key(ArrowDown)]),
-            (Self::Left, "Left", &[Key(KeyA)]),
-            (Self::Right, "Right", &[Key(KeyD)]),
-            (Self::TurnLeft, "Turn left", &[Key(ArrowLeft)]),
-            (Self::TurnRight, "Turn right", &[Key(ArrowRight)]),
-            (Self::Jump, "Jump, rise", &[Key(Space), Pad(Button::South)]),
-            (Self::Descend, "Dive, sink", &[Key(KeyC), Key(KeyZ), Pad(Button::East)]),
-            (Self::Creep, "Creep", &[Key(ShiftLeft), Key(ShiftRight), Pad(Button::LeftThumb)]),
-            (Self::Fire, "Fire", &[Mouse(MouseButton::Left), Pad(Button::RightTrigger2)]),
-            (Self::Use, "Use", &[Key(KeyE), Pad(Button::West)]),
-            (Self::Chat, "Chat", &[Key(Enter)]),
-            (Self::Emotes, "Emotes", &[Key(KeyG), Pad(Button::North)]),
-            (Self::Menu, "Menu", &[Key(Escape), Pad(Button::Start)]),
-            (Self::View, "Change view", &[Key(KeyV), Pad(Button::RightThumb)]),
-            (Self::ZoomIn, "Zoom in", &[Key(Equal), Pad(Button::RightTrigger)]),
-            (Self::ZoomOut, "Zoom out", &[Key(Minus), Pad(Button::LeftTrigger)]),
-            (Self::Network, "Network figures", &[Key(F2)]),
-            (Self::Zones, "Zones", &[Key(F3)]),
-            (Self::Edit, "Edit mode", &[Key(F4)]),
+            (Self::Forward, tr!("Forward"), &[Key(KeyW), Key(ArrowUp)]),
+            (Self::Back, tr!("Back"), &[Key(KeyS), Key(ArrowDown)]),
+            (Self::Left, tr!("Left"), &[Key(KeyA)]),
+            (Self::Right, tr!("Right"), &[Key(KeyD)]),
+            (Self::TurnLeft, tr!("Turn left"), &[Key(ArrowLeft)]),
+            (Self::TurnRight, tr!("Turn right"), &[Key(ArrowRight)]),
+            (Self::Jump, tr!("Jump, rise"), &[Key(Space), Pad(Button::South)]),
+            (Self::Descend, tr!("Dive, sink"), &[Key(KeyC), Key(KeyZ), Pad(Button::East)]),
+            (Self::Creep, tr!("Creep"), &[Key(ShiftLeft), Key(ShiftRight), Pad(Button::LeftThumb)]),
+            (Self::Fire, tr!("Fire"), &[Mouse(MouseButton::Left), Pad(Button::RightTrigger2)]),
+            (Self::Use, tr!("Use"), &[Key(KeyE), Pad(Button::West)]),
+            (Self::Chat, tr!("Chat"), &[Key(Enter)]),
+            (Self::Emotes, tr!("Emotes"), &[Key(KeyG), Pad(Button::North)]),
+            (Self::Menu, tr!("Menu"), &[Key(Escape), Pad(Button::Start)]),
+            (Self::View, tr!("Change view"), &[Key(KeyV), Pad(Button::RightThumb)]),
+            (Self::ZoomIn, tr!("Zoom in"), &[Key(Equal), Pad(Button::RightTrigger)]),
+            (Self::ZoomOut, tr!("Zoom out"), &[Key(Minus), Pad(Button::LeftTrigger)]),
+            (Self::Network, tr!("Network figures"), &[Key(F2)]),
+            (Self::Zones, tr!("Zones"), &[Key(F3)]),
+            (Self::Edit, tr!("Edit mode"), &[Key(F4)]),
         ]
     };
 }

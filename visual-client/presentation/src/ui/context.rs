@@ -1,5 +1,6 @@
 //! What passes between the interface and the rest of the presentation.
 
+use dee_model::theme::BuiltInPart;
 use dee_model::time::Time;
 use glam::Vec2;
 
@@ -28,6 +29,11 @@ pub struct UiContext<'a> {
 impl UiContext<'_> {
     pub(super) fn screen(&self) -> Screen {
         Screen::new(self.insets.shrink(self.picker.screen()), self.device)
+    }
+
+    /// Whether the game's theme leaves out a part of the built-in interface.
+    pub(super) fn hides(&self, part: BuiltInPart) -> bool {
+        self.picker.frame.catalog.theme.hidden.contains(&part)
     }
 
     /// A point of the viewport in logical pixels, in the interface's units.

@@ -1,5 +1,7 @@
 //! Edit mode's two panels: the brushes and the types that can be placed, and the commands.
 
+use dee_model::tr;
+
 use super::context::UiContext;
 use super::role::Role;
 use super::screen::Screen;
@@ -13,8 +15,10 @@ use super::widgets::{button, glass, heading, key, note, pressable, primary, scro
 use crate::edit::{EditCommand, Palette};
 use crate::input::Action;
 
-const HINTS: [(&str, &str); 2] = [("Click", "Pick up, put down"), ("Space  Shift", "Up, down")];
-const BRUSH_HINTS: [(&str, &str); 2] = [("1 2 3 4", "Raise, lower, level, paint"), ("[  ]", "Brush size")];
+const HINTS: [(&str, &str); 2] =
+    [(tr!("Click"), tr!("Pick up, put down")), ("Space  Shift", tr!("Up, down"))];
+const BRUSH_HINTS: [(&str, &str); 2] =
+    [("1 2 3 4", tr!("Raise, lower, level, paint")), ("[  ]", tr!("Brush size"))];
 
 pub(super) fn view(palette: &Palette, context: &UiContext) -> View {
     let screen = context.screen();
@@ -49,9 +53,9 @@ fn brush_size(palette: &Palette) -> View {
     let radius = note(format!("{} m", palette.brush_radius_m)).centred().growing();
     let (less, more) = (EditCommand::SmallerBrush, EditCommand::LargerBrush);
     row(2.0).padded(0.0, 3.0).children([
-        step("−", "Smaller brush", less),
+        step("−", tr!("Smaller brush"), less),
         radius,
-        step("+", "Larger brush", more),
+        step("+", tr!("Larger brush"), more),
     ])
 }
 
@@ -61,11 +65,12 @@ fn types(palette: &Palette, screen: Screen) -> View {
         brushes.map(|(it, label)| choice(label, palette.brush == Some(*it), EditCommand::Sculpt(*it)));
     let types = palette.types.iter();
     let types = types.map(|(id, name)| choice(name, palette.chosen == Some(*id), EditCommand::Choose(*id)));
-    let count = row(0.0).padded(0.0, 3.0).child(note(format!("{} types", palette.types.len())));
+    let count = row(0.0).padded(0.0, 3.0).child(note(tr!("{n} type", "{n} types", n = palette.types.len())));
     let rows = brushes.chain([count]).chain(types);
-    let top = [heading("Edit mode"), brush_size(palette).hidden(palette.brush.is_none())].map(View::rigid);
+    let top =
+        [heading(tr!("Edit mode")), brush_size(palette).hidden(palette.brush.is_none())].map(View::rigid);
     let (width, max_height) = if screen.touch { (150.0, Units(250.0)) } else { (220.0, Percent(100.0)) };
-    let card = card().role(Role::Group { name: "Types".to_owned() }).wide(width);
+    let card = card().role(Role::Group { name: tr!("Types").to_owned() }).wide(width);
     card.styled(|style| (style.min_height, style.max_height) = (Units(0.0), max_height))
         .children(top)
         .child(scrolling_with_gap(0.0, rows))
@@ -73,7 +78,12 @@ fn types(palette: &Palette, screen: Screen) -> View {
 
 fn label(palette: &Palette, command: EditCommand, label: &str) -> String {
     match command {
-        EditCommand::NextSnap => format!("{label}: {} m, {}°", palette.snap_m, palette.snap_degrees),
+        EditCommand::NextSnap => format!(
+            "{}: {} m, {}°",
+            dee_model::text::translatable(label),
+            palette.snap_m,
+            palette.snap_degrees
+        ),
         _ => label.to_owned(),
     }
 }
@@ -97,10 +107,10 @@ fn touch_commands(palette: &Palette) -> [View; 2] {
         let words = text(label(palette, command, words), SMALL, INK).unbroken();
         glass(pressable(UiAction::Edit(command))).padded(7.0, 4.0).centred().child(words)
     });
-    let done = primary("Done", UiAction::Edit(EditCommand::Toggle));
+    let done = primary(tr!("Done"), UiAction::Edit(EditCommand::Toggle));
     let buttons = row(4.0).flowing().justified(JustifyContent::FlexEnd).children(buttons).child(done);
     let notice = glass(column(0.0)).child(notice(palette)).hidden(palette.notice.is_empty());
-    let flight = [("Up", Action::Jump), ("Down", Action::Creep)];
+    let flight = [(tr!("Up"), Action::Jump), (tr!("Down"), Action::Creep)];
     let flight = flight.map(|(label, action)| round_button(label, 64.0, UiAction::Hold(action)));
     [column(6.0).children([buttons, notice]), row(8.0).children(flight)]
 }

@@ -2,7 +2,9 @@
 
 use dee_model::ids::EntityId;
 use dee_model::interface::{AIM_ARGUMENT, Range, built_in};
+use dee_model::tr;
 use dee_model::value::Value;
+use dee_model::widget::Call;
 use dee_replica::Replica;
 use glam::Vec2;
 
@@ -107,6 +109,9 @@ impl GameInput<'_> {
         };
         match (action, &self.game_ui.modal, hotkey.filter(|it| self.can_use(it) && !cancels)) {
             (.., Some(hotkey)) => self.use_hotkey(hotkey, control),
+            (None, None, _) if key_press.is_some_and(|it| it.key == "Tab") && !picker.is_editing() => {
+                self.game_ui.modal = self.game_ui.screens.has_anchored_controls().then_some(Modal::Hud)
+            }
             (Some(Action::Network), ..) => self.game_ui.network.toggle(),
             (Some(Action::Use), ..) if self.game_ui.is_picking() => self.press(UiAction::Submit),
             (Some(Action::Use | Action::Emotes), Some(Modal::Pie(_)), _)
@@ -123,7 +128,7 @@ impl GameInput<'_> {
             (Some(Action::Emotes), ..) => {
                 match Pie::of_emotes(self.replica, self.context.screen().size / 2.0) {
                     Some(pie) => self.game_ui.modal = Some(Modal::Pie(pie)),
-                    None => self.game_ui.refuse("This game has no emotes."),
+                    None => self.game_ui.refuse(tr!("This game has no emotes.")),
                 }
             }
             _ if control == Some(Control::Pad(PadButton::Select)) => self.open(self.replica.avatar(), None),
@@ -135,11 +140,13 @@ impl GameInput<'_> {
     }
 
     pub(super) fn click(&mut self, point: Vec2) {
+        let was_busy = self.game_ui.screens.cancel();
         match &self.game_ui.modal {
+            _ if was_busy => {}
             _ if self.context.picker.is_editing() => {}
             _ if self.game_ui.is_picking() => self.pick(point),
             None => self.open(self.context.picker.under(point, true), Some(self.context.in_units(point))),
-            Some(Modal::Pie(_) | Modal::History | Modal::Holdings | Modal::Hotkeys(_)) => {
+            Some(Modal::Pie(_) | Modal::History | Modal::Holdings | Modal::Hotkeys(_) | Modal::Hud) => {
                 self.game_ui.modal = None
             }
             Some(_) => {}
@@ -147,13 +154,30 @@ impl GameInput<'_> {
     }
 
     pub(super) fn press(&mut self, press: UiAction) {
-        match (press, &mut self.game_ui.modal) {
+        let GameUi { modal, screens, account, .. } = &mut *self.game_ui;
+        match (press, modal) {
+            (UiAction::Close, _) if screens.cancel() => {}
             (UiAction::Close, Some(Modal::Menu(page))) if *page != Page::Main => *page = Page::Main,
             (UiAction::Close, modal @ Some(_)) => *modal = None,
             (UiAction::Close, None) if self.replica.personal().dialog.is_some() => {
                 _ = self.replica.choose(None)
             }
-            (UiAction::Close, None) => self.replica.close_panel(),
+            (UiAction::Close, None) if screens.close_front(self.replica) => {}
+            (UiAction::Close, None) if self.replica.personal().panel.is_some() => self.replica.close_panel(),
+            (UiAction::Close, modal) => *modal = screens.heading().map(|_| Modal::Menu(Page::Main)),
+            (UiAction::Field(index), Some(Modal::Menu(Page::Password))) => account.caret = index,
+            (UiAction::Field(id @ 1..), modal) => {
+                modal.take_if(|modal| !matches!(modal, Modal::Hud));
+                screens.type_in(Some(id));
+            }
+            (UiAction::Submit, Some(Modal::Menu(Page::Password))) => account.submit(),
+            (UiAction::Submit, None | Some(Modal::Hud)) => self.submit_input(),
+            (UiAction::Provider(name), _) => account.link(name),
+            (UiAction::Screen(action), _) => {
+                let call = screens.press(action, self.replica);
+                self.use_widget(call);
+            }
+            (UiAction::ReachHud, modal) => *modal = Some(Modal::Hud),
             (UiAction::Submit, Some(Modal::Prompt(prompt))) if prompt.is_picking() => {
                 self.context.aim.at.into_iter().for_each(|point| self.pick(point));
             }
@@ -194,6 +218,24 @@ impl GameInput<'_> {
         }
     }
 
+    /// Gives the number of the act, unless there was no call or it has yet to be completed.
+    pub(super) fn use_widget(&mut self, call: Option<Call>) -> Option<u64> {
+        let is_in_hud = matches!(self.game_ui.modal, Some(Modal::Hud));
+        let number = self.start(VerbCall::of_widget(call?, self.replica));
+        if is_in_hud && self.game_ui.modal.is_none() {
+            self.game_ui.modal = Some(Modal::Hud);
+        }
+        number
+    }
+
+    fn submit_input(&mut self) {
+        let Some(id) = self.game_ui.screens.typing() else { return };
+        match self.use_widget(self.game_ui.screens.call_of(id)) {
+            Some(number) => self.game_ui.screens.sent(id, number),
+            None => self.game_ui.screens.type_in(None),
+        }
+    }
+
     fn open(&mut self, target: Option<EntityId>, at: Option<Vec2>) {
         let at = at.unwrap_or(self.context.screen().size / 2.0);
         self.game_ui.modal = target.map(|target| Modal::Pie(Pie::of_entity(target, at)));
@@ -202,7 +244,7 @@ impl GameInput<'_> {
     fn pick(&mut self, point: Vec2) {
         match self.context.picker.place_under(point) {
             Some(place) => self.give(Value::Vector(place)),
-            None => self.game_ui.refuse("There is no ground there."),
+            None => self.game_ui.refuse(tr!("There is no ground there.")),
         }
     }
 
@@ -225,8 +267,13 @@ impl GameInput<'_> {
         call
     }
 
-    /// Asks for the next argument or, if there is none, uses the verb.
     fn begin(&mut self, call: VerbCall) {
+        self.start(call);
+    }
+
+    /// Asks for the next argument or, if there is none, uses the verb and gives the number of that act.
+    fn start(&mut self, call: VerbCall) -> Option<u64> {
+        let mut sent = None;
         self.game_ui.modal = match Prompt::next(call, self.replica) {
             Ok(prompt) => Some(Modal::Prompt(Box::new(prompt))),
             Err(call) if call.verb.aim && call.args.iter().all(|(name, _)| name != AIM_ARGUMENT) => {
@@ -235,11 +282,13 @@ impl GameInput<'_> {
             }
             Err(call) => {
                 let number = self.replica.act(call.target, &call.verb.name, call.args);
+                sent = Some(number);
                 if call.verb.name == built_in::REPORT {
                     self.game_ui.report = Some(number);
                 }
                 None
             }
         };
+        sent
     }
 }

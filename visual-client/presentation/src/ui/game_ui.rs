@@ -5,9 +5,12 @@ use std::time::Duration;
 use dee_client_protocol::message::Reply;
 use dee_model::ids::EntityId;
 use dee_model::interface::AIM_ARGUMENT;
+use dee_model::theme::BuiltInPart;
+use dee_model::tr;
 use dee_model::value::Value;
 use dee_replica::{Event, Replica};
 
+use super::account_menu::AccountMenu;
 use super::context::UiContext;
 use super::held_keys::HeldKeys;
 use super::hotkeys::{self, Hotkeys};
@@ -16,21 +19,23 @@ use super::network::{NetworkPanel, Traffic};
 use super::offers::Offers;
 use super::pie::Pie;
 use super::prompt::Prompt;
+use super::screens::Screens;
 use super::text_field::TextField;
 use super::ui_action::Page;
 use super::verb_call::VerbCall;
-use super::{hotkey_views, labels, theme, wardrobe};
+use super::{hotkey_views, labels, menu, theme, wardrobe};
 use crate::avatar::{Travel, aimed_direction};
 use crate::input::{Control, KeyCode};
 use crate::settings::Settings;
 
 const REFUSAL_SHOWN: Duration = Duration::from_secs(4);
-const MAX_REFUSAL_CHARS: usize = 240;
 
 #[derive(Default)]
 pub(super) struct GameUi {
     /// The screen that the player has opened. It hides the rules' dialogue and panel.
     pub(super) modal: Option<Modal>,
+    pub(super) screens: Screens,
+    pub(super) account: AccountMenu,
     pub(super) log: Log,
     pub(super) offers: Offers,
     /// The game's keys, as they are shown.
@@ -63,6 +68,8 @@ pub(super) enum Modal {
     Holdings,
     /// Every hotkey, with those of the entity that was pointed at.
     Hotkeys(Option<EntityId>),
+    /// The keys are in the game's part of the HUD.
+    Hud,
     Menu(Page),
     Wardrobe,
 }
@@ -71,24 +78,21 @@ impl GameUi {
     /// What the open screen is called, if one is open.
     pub(super) fn heading(&self, replica: &Replica) -> Option<String> {
         let personal = replica.personal();
-        let titled = |title: &Option<String>| {
-            labels::line(title.as_deref().unwrap_or_default(), labels::MAX_LABEL_CHARS)
-        };
+        let (dialog, panel) = (personal.dialog.as_ref(), personal.panel.as_ref());
         Some(match &self.modal {
             Some(Modal::Pie(pie)) => pie.heading(replica),
             Some(Modal::Prompt(prompt)) => prompt.heading(),
-            Some(Modal::History) => "Messages".to_owned(),
-            Some(Modal::Holdings) => "Carried".to_owned(),
+            Some(Modal::History) => tr!("Messages").to_owned(),
+            Some(Modal::Holdings) => tr!("Carried").to_owned(),
             Some(Modal::Hotkeys(_)) => hotkey_views::HEADING.to_owned(),
+            Some(Modal::Hud) => menu::REACH_HUD.to_owned(),
             Some(Modal::Menu(page)) => page.heading().to_owned(),
             Some(Modal::Wardrobe) => wardrobe::HEADING.to_owned(),
-            None => titled(
-                personal
-                    .dialog
-                    .as_ref()
-                    .map(|it| &it.title)
-                    .or(personal.panel.as_ref().map(|it| &it.title))?,
-            ),
+            None => {
+                let title = |title: &Option<String>| title.clone().unwrap_or_default();
+                let window = || self.screens.heading().or_else(|| panel.map(|it| title(&it.title)));
+                dialog.map(|it| title(&it.title)).or_else(window)?
+            }
         })
     }
 
@@ -100,8 +104,24 @@ impl GameUi {
         if let Some(Modal::Prompt(prompt)) = &self.modal { Some(prompt) } else { None }
     }
 
-    pub(super) fn line(&mut self) -> Option<&mut TextField> {
-        if let Some(Modal::Prompt(prompt)) = &mut self.modal { prompt.line() } else { None }
+    pub(super) fn has_window(&self) -> bool {
+        self.screens.heading().is_some()
+    }
+
+    /// What [`UiAction::Field`](super::UiAction::Field) calls the field that is typed in.
+    pub(super) fn caret(&self) -> usize {
+        match self.modal {
+            Some(Modal::Menu(Page::Password)) => self.account.caret,
+            _ => self.screens.typing().unwrap_or_default(),
+        }
+    }
+
+    pub(super) fn field(&mut self, index: usize) -> Option<&mut TextField> {
+        match &mut self.modal {
+            Some(Modal::Menu(Page::Password)) => self.account.fields.get_mut(index),
+            Some(Modal::Prompt(prompt)) if index == 0 => prompt.line(),
+            _ => self.screens.field(index),
+        }
     }
 
     /// Whether the keys have stopped moving the avatar.
@@ -110,6 +130,7 @@ impl GameUi {
             self.modal,
             None | Some(Modal::Pie(_) | Modal::History | Modal::Holdings | Modal::Hotkeys(_))
         ) && !self.is_picking()
+            || self.screens.typing().is_some()
     }
 
     pub(super) fn is_picking(&self) -> bool {
@@ -129,7 +150,7 @@ impl GameUi {
     }
 
     pub(super) fn refuse(&mut self, reason: &str) {
-        self.refusal = Some((labels::line(reason, MAX_REFUSAL_CHARS), self.clock + REFUSAL_SHOWN));
+        self.refusal = Some((reason.to_owned(), self.clock + REFUSAL_SHOWN));
     }
 
     pub(super) fn is_rebinding(&self) -> bool {
@@ -156,11 +177,15 @@ impl GameUi {
             Event::Reply(Reply { number, refusal }) => {
                 self.offers.invalidate();
                 match refusal {
-                    Some(reason) => self.refuse(reason),
+                    Some(reason) => self.refuse(&labels::verbatim(reason)),
                     None if self.report == Some(*number) => {
-                        self.log.add("Your report has gone to the moderators.", theme::ACCENT, self.clock);
+                        let line = replica
+                            .personal()
+                            .language
+                            .translate(tr!("Your report has gone to the moderators."));
+                        self.log.add(&line, theme::ACCENT, self.clock);
                     }
-                    None => {}
+                    None => self.screens.accepted(*number),
                 }
             }
             Event::Menu(target, entries) => {
@@ -196,12 +221,27 @@ impl GameUi {
         self.network.measure(traffic, self.clock);
         frame.events.iter().for_each(|event| self.handle_event(event, replica));
         self.follow_keys(replica, context);
+        let had_window = self.has_window();
+        self.screens.follow(replica);
+        // The keys go to a window that a button of the HUD has opened.
+        self.modal
+            .take_if(|modal| matches!(modal, Modal::Hud) && !had_window && self.screens.heading().is_some());
+        if !matches!(self.modal, None | Some(Modal::Hud)) || replica.personal().dialog.is_some() {
+            self.screens.cancel();
+        }
+        if !matches!(self.modal, Some(Modal::Menu(Page::Account | Page::Password))) {
+            self.account.clear();
+        }
         self.modal.take_if(|modal| matches!(modal, Modal::Pie(pie) if pie.is_gone(replica)));
         if let Some(Modal::Pie(pie)) = &mut self.modal {
             pie.refresh(replica, self.clock);
         }
         let has_appeared = replica.avatar().is_some_and(|avatar| replica.entity(avatar).is_some());
-        if has_appeared && std::mem::take(&mut self.is_new_account) && wardrobe::of(replica).is_some() {
+        if has_appeared
+            && std::mem::take(&mut self.is_new_account)
+            && wardrobe::of(replica).is_some()
+            && !context.hides(BuiltInPart::Wardrobe)
+        {
             self.modal = Some(Modal::Wardrobe);
         }
     }

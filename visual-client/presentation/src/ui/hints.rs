@@ -1,5 +1,6 @@
 //! The reminders of what the controls do, which follow how the avatar is getting about.
 
+use dee_model::tr;
 use dee_model::vehicle::Propulsion;
 use dee_replica::Replica;
 
@@ -14,13 +15,13 @@ use crate::input::{Action, Bindings, Control, Device};
 /// What going forward is called, if the player can.
 fn going(situation: &Situation) -> Option<&'static str> {
     Some(match situation.travel {
-        Travel::Walking if situation.carrier.is_some() => "ride",
-        Travel::Walking => "walk",
-        Travel::Swimming => "swim",
-        Travel::Climbing => "climb",
-        Travel::Flying | Travel::Driving(Propulsion::Air) => "fly",
-        Travel::Driving(Propulsion::Wheels) => "drive",
-        Travel::Driving(Propulsion::Boat | Propulsion::Submarine) => "sail",
+        Travel::Walking if situation.carrier.is_some() => tr!("ride"),
+        Travel::Walking => tr!("walk"),
+        Travel::Swimming => tr!("swim"),
+        Travel::Climbing => tr!("climb"),
+        Travel::Flying | Travel::Driving(Propulsion::Air) => tr!("fly"),
+        Travel::Driving(Propulsion::Wheels) => tr!("drive"),
+        Travel::Driving(Propulsion::Boat | Propulsion::Submarine) => tr!("sail"),
         Travel::Carried => return None,
     })
 }
@@ -28,8 +29,8 @@ fn going(situation: &Situation) -> Option<&'static str> {
 /// What going down is called.
 pub(super) fn descending(situation: &Situation) -> &'static str {
     match situation.travel {
-        Travel::Swimming | Travel::Driving(Propulsion::Submarine) => "dive",
-        _ => "down",
+        Travel::Swimming | Travel::Driving(Propulsion::Submarine) => tr!("dive"),
+        _ => tr!("down"),
     }
 }
 
@@ -42,7 +43,7 @@ pub(super) fn legend(context: &UiContext, replica: &Replica, keys: &Bindings, ho
     };
     let names = |actions: &[Action]| {
         let names = Vec::from_iter(actions.iter().filter_map(|&action| name(action)));
-        if on_pad { Some("Left stick".to_owned()) } else { (!names.is_empty()).then(|| names.join(" ")) }
+        if on_pad { Some(tr!("Left stick").to_owned()) } else { (!names.is_empty()).then(|| names.join(" ")) }
     };
     let (forward, steering): (&[Action], _) = if situation.is_driving() && !on_pad {
         (&[Action::Forward, Action::Back], names(&[Action::Left, Action::Right]))
@@ -50,18 +51,22 @@ pub(super) fn legend(context: &UiContext, replica: &Replica, keys: &Bindings, ho
         (&[Action::Forward, Action::Left, Action::Back, Action::Right], None)
     };
     let is_left_taken = context.picker.frame.armed || hotkeys.has(PRIMARY_KEY);
-    let look = if on_pad { "Right stick" } else { ["Drag", "Right drag"][usize::from(is_left_taken)] };
+    let look = if on_pad {
+        tr!("Right stick")
+    } else {
+        [tr!("Drag"), tr!("Right drag")][usize::from(is_left_taken)]
+    };
     let (going, has_lift) = (going(situation), situation.has_lift());
     let carrier = context.candidates.carrier().map(|id| labels::name_of(replica, id).to_lowercase());
     let hints = [
         going.and(names(forward)).zip(going),
-        steering.zip(Some("steer")),
-        Some((look.to_owned(), "look")),
-        name(Action::Jump).zip(has_lift.then_some("up").or(situation.can_jump().then_some("jump"))),
+        steering.zip(Some(tr!("steer"))),
+        Some((look.to_owned(), tr!("look"))),
+        name(Action::Jump).zip(has_lift.then_some(tr!("up")).or(situation.can_jump().then_some(tr!("jump")))),
         name(Action::Descend).zip(has_lift.then_some(descending(situation))),
-        name(Action::Use).zip(Some(carrier.as_deref().unwrap_or("use"))),
-        name(Action::Emotes).zip(Some("emotes")),
-        name(Action::Menu).zip(Some("menu")),
+        name(Action::Use).zip(Some(carrier.as_deref().unwrap_or(tr!("use")))),
+        name(Action::Emotes).zip(Some(tr!("emotes"))),
+        name(Action::Menu).zip(Some(tr!("menu"))),
     ];
     let hints = hints.into_iter().flatten();
     let hints = hints.map(|(control, effect)| row(5.0).children([key(&control), note(effect).unbroken()]));
@@ -71,8 +76,10 @@ pub(super) fn legend(context: &UiContext, replica: &Replica, keys: &Bindings, ho
 /// For a touch screen, whose buttons say the rest.
 pub(super) fn for_touch(situation: &Situation) -> View {
     let words = match going(situation) {
-        Some(going) if situation.is_driving() => format!("Stick: {going} and steer."),
-        _ => "Drag to look. Tap to use.".to_owned(),
+        Some(going) if situation.is_driving() => {
+            tr!("Stick: {going} and steer.", going = dee_model::text::translatable(going))
+        }
+        _ => tr!("Drag to look. Tap to use.").to_owned(),
     };
     glass(row(0.0)).child(note(words).unbroken())
 }

@@ -1,7 +1,10 @@
 //! The bar that shows the game's keys with their cooldowns, and the meter of one that is held.
 
 use dee_model::ids::EntityId;
+use dee_model::text::translatable;
+use dee_model::theme::FramedPart;
 use dee_model::time::Time;
+use dee_model::tr;
 use dee_replica::Replica;
 
 use super::held_keys::HeldKeys;
@@ -16,7 +19,7 @@ use super::widgets::{self, answer, glass, note, scrolling, window};
 use super::{labels, panels};
 use crate::input::{Device, PadButton};
 
-pub(super) const HEADING: &str = "Actions";
+pub(super) const HEADING: &str = tr!("Actions");
 /// With the gap after it.
 const TOUCH_SLOT_WIDTH: f32 = 80.0;
 const TOUCH_ROWS: usize = 2;
@@ -68,15 +71,15 @@ impl Slot<'_> {
         self.hotkey.is_offered && self.cooldown.is_none()
     }
 
-    fn label(&self, max_chars: usize) -> String {
+    fn label(&self) -> String {
         match &self.hotkey.effect {
-            Effect::Mode(mode) => labels::line(&labels::title(&mode.name), max_chars),
-            Effect::Verb(call) => labels::line(&call.verb.label, max_chars),
+            Effect::Mode(mode) => labels::title(&mode.name),
+            Effect::Verb(call) => call.verb.label.clone(),
         }
     }
 
     fn countdown(&self) -> Option<String> {
-        self.cooldown.map(|(seconds, _)| format!("{} s", seconds.ceil()))
+        self.cooldown.map(|(seconds, _)| tr!("{n} s", n = seconds.ceil()))
     }
 
     /// What its button does. A thumb cannot hold a mode and look round too, so the button toggles it.
@@ -92,7 +95,7 @@ impl Slot<'_> {
     fn button(&self, radius: f32) -> View {
         let (fill, edge) = if self.is_on { (theme::CHOSEN, ACCENT) } else { (theme::GLASS, theme::RIM) };
         let button = column(0.0).centred().filled(fill, radius).edged(edge, 1.5).keyed(&self.hotkey.key);
-        let button = button.on(self.press(true)).unavailable(!self.is_available());
+        let button = button.as_part(FramedPart::Slot).on(self.press(true)).unavailable(!self.is_available());
         if self.hotkey.verb().is_none() { button.chosen(self.is_on) } else { button }
     }
 
@@ -108,14 +111,16 @@ impl Slot<'_> {
             (None, control) => control.map(|name| text(name, SMALL + 1.0, key_color).unbroken()),
         };
         let slot = self.button(7.0).maybe(shade).maybe(key);
-        let label = text(self.label(MAX_SLOT_CHARS), SMALL - 1.0, ink);
+        let label = text(self.label(), SMALL - 1.0, ink).cut(MAX_SLOT_CHARS);
         if control.is_some() { keyed_slot(slot, label) } else { touch_slot(slot, label) }
     }
 
     pub(super) fn round_view(&self, side: f32) -> View {
-        let label = text(self.label(MAX_SLOT_CHARS), SMALL, if self.is_available() { INK } else { DIM });
+        let label =
+            text(self.label(), SMALL, if self.is_available() { INK } else { DIM }).cut(MAX_SLOT_CHARS);
         let label = label.centred().styled(|style| style.max_width = Length::Percent(100.0));
-        let button = self.button(side / 2.0).sized(side, side).padded(3.0, 3.0).clipped().child(label);
+        let button =
+            self.button(side / 2.0).round().sized(side, side).padded(3.0, 3.0).clipped().child(label);
         if self.is_on { button } else { button.filled(theme::ALERT.with_alpha(0.7), side / 2.0) }
     }
 }
@@ -132,7 +137,7 @@ fn touch_slot(slot: View, label: View) -> View {
 /// The start of the button that lists them all.
 fn more(pointed: Option<EntityId>) -> (View, View) {
     let slot = column(0.0).centred().filled(theme::GLASS, 7.0).edged(theme::RIM, 1.5).keyed("more");
-    (slot.on(UiAction::Hotkeys(pointed)), text("More…", SMALL - 1.0, INK))
+    (slot.as_part(FramedPart::Slot).on(UiAction::Hotkeys(pointed)), text(tr!("More…"), SMALL - 1.0, INK))
 }
 
 fn strip(slots: impl Iterator<Item = View>) -> View {
@@ -142,22 +147,23 @@ fn strip(slots: impl Iterator<Item = View>) -> View {
 
 fn key_name(hotkeys: &Hotkeys, key: &str) -> String {
     match key {
-        PRIMARY_KEY => "Left click".to_owned(),
-        "MouseRight" => "Right click".to_owned(),
-        "Ctrl" if hotkeys.has_ctrl_stand_in() => format!("{CTRL_STAND_IN} or Ctrl"),
+        PRIMARY_KEY => tr!("Left click").to_owned(),
+        "MouseRight" => tr!("Right click").to_owned(),
+        "Ctrl" if hotkeys.has_ctrl_stand_in() => tr!("{key} or Ctrl", key = CTRL_STAND_IN),
+        key if key.chars().count() == 1 => labels::verbatim(key),
         key => labels::line(key, 10),
     }
 }
 
 fn button_name(button: PadButton) -> &'static str {
     match button {
-        PadButton::RightTrigger2 => "Right trigger",
-        PadButton::LeftTrigger2 => "Left trigger",
-        PadButton::LeftThumb => "Press left stick",
-        PadButton::DPadUp => "D-pad ↑",
-        PadButton::DPadLeft => "D-pad ←",
-        PadButton::DPadRight => "D-pad →",
-        PadButton::DPadDown => "D-pad ↓",
+        PadButton::RightTrigger2 => tr!("Right trigger"),
+        PadButton::LeftTrigger2 => tr!("Left trigger"),
+        PadButton::LeftThumb => tr!("Press left stick"),
+        PadButton::DPadUp => tr!("D-pad ↑"),
+        PadButton::DPadLeft => tr!("D-pad ←"),
+        PadButton::DPadRight => tr!("D-pad →"),
+        PadButton::DPadDown => tr!("D-pad ↓"),
         button => button.name(),
     }
 }
@@ -191,8 +197,8 @@ pub(super) fn touch_bar(mut slots: Vec<Slot>, pointed: Option<EntityId>, width: 
 
 pub(super) fn list(slots: &[Slot], screen: Screen) -> View {
     let rows = slots.iter().enumerate().map(|(index, slot)| {
-        let state = slot.countdown().or(slot.is_on.then(|| "on".to_owned()));
-        let row = answer(index, &slot.label(labels::MAX_LABEL_CHARS), slot.press(false));
+        let state = slot.countdown().or(slot.is_on.then(|| tr!("on").to_owned()));
+        let row = answer(index, &slot.label(), slot.press(false));
         let row = row.unavailable(!slot.is_available()).maybe(state.map(|state| note(state).unbroken()));
         row.filled(if slot.is_available() { theme::BUTTON } else { theme::STRIPE }, 7.0)
     });
@@ -202,9 +208,10 @@ pub(super) fn list(slots: &[Slot], screen: Screen) -> View {
 /// How long the latest held verb has been held.
 pub(super) fn charge(held: &HeldKeys, now: Time) -> Option<View> {
     let (call, began) = held.charges().last()?;
-    let (label, seconds) =
-        (labels::line(&call.verb.label, MAX_SLOT_CHARS), now.seconds_after(began).max(0.0));
-    let words = text(format!("{label}  {seconds:.1} s"), SMALL, INK).unbroken();
+    let (label, seconds) = (translatable(&call.verb.label), now.seconds_after(began).max(0.0));
+    let words = text(tr!("{verb}  {seconds} s", verb = label, seconds = format!("{seconds:.1}")), SMALL, INK)
+        .cut(32)
+        .unbroken();
     let meter = widgets::bar(&label, seconds / (seconds + HALF_CHARGE_S), ACCENT, 6.0);
     Some(glass(column(3.0)).styled(|style| style.min_width = Length::Units(110.0)).children([words, meter]))
 }

@@ -92,11 +92,13 @@ fn keyed_verbs<'a>(
     })
 }
 
-/// The entities whose menus say which hotkeys are on offer: the avatar, and those that share a key with another.
+/// The entities whose menus say which hotkeys are on offer: the avatar, what it rides, and those that share a key.
 pub(super) fn entities_to_ask(replica: &Replica, situation: &Situation) -> Vec<EntityId> {
     let verbs = Vec::from_iter(keyed_verbs(replica, situation, None));
     let is_shared = |id, verb: &Verb| verbs.iter().any(|(_, other, it)| it.key == verb.key && *other != id);
-    let asked = verbs.iter().filter(|(owner, id, verb)| *owner == Owner::Avatar || is_shared(*id, verb));
+    let asked = verbs
+        .iter()
+        .filter(|(owner, id, verb)| matches!(owner, Owner::Avatar | Owner::Carrier) || is_shared(*id, verb));
     let mut entities = Vec::from_iter(asked.map(|&(_, id, _)| id));
     entities.dedup();
     entities

@@ -1,25 +1,36 @@
 //! The interface as the rest of the presentation and the host see it.
 
+use std::sync::Arc;
+
 use dee_model::body::{Mode, Modes};
+use dee_model::catalog::Catalog;
 use dee_model::ids::EntityId;
+use dee_model::locale::Language;
 use dee_model::look::Look;
+use dee_model::theme::Theme;
 use dee_replica::Replica;
-use glam::Vec2;
+use glam::{UVec2, Vec2};
 
 use super::context::{UiContext, UiRequest};
+use super::finish::Finish;
 use super::game_input::GameInput;
 use super::game_ui::{GameUi, Modal};
 use super::game_views::GameViews;
-use super::host::{Layout, UiStatus, ViewEvent};
+use super::host::{AccountRequest, Layout, UiStatus, ViewEvent};
 use super::input_router::{InputRouter, Receiver};
-use super::layers::{Finish, LAYERS, Layer, Layers};
-use super::lobby::Lobby;
+use super::layers::{FRONT, LAYERS, Layer, Layers, WINDOWS};
+use super::lobby::{self, Lobby};
 use super::network::Traffic;
-use super::readings;
+use super::picture::{PictureChange, PictureId, Pictures};
+use super::role::Role;
 use super::screen::Screen;
 use super::selection::Selection;
+use super::theme::Palette;
+use super::tooltip::Tooltip;
 use super::ui_action::UiAction;
-use super::view::{View, nothing};
+use super::view::{View, ViewId, nothing};
+use super::{labels, readings};
+use crate::assets::AssetLibrary;
 use crate::frame::Frame;
 use crate::input::{Device, Focus, UiInput};
 use crate::settings::Settings;
@@ -28,6 +39,13 @@ pub struct Ui {
     game: GameUi,
     layers: Layers,
     selection: Selection,
+    tooltip: Tooltip,
+    pictures: Pictures,
+    /// The one that the status has the palette of.
+    theme: Arc<Theme>,
+    /// What the layer of the game's windows was last made from: their revision, whether they are covered, and
+    /// which views are lit.
+    windows: Option<(u32, bool, Vec<ViewId>)>,
     /// Of the screen that was last painted.
     heading: Option<String>,
     status: UiStatus,
@@ -41,6 +59,10 @@ impl Ui {
             game: GameUi::default(),
             layers: Layers::default(),
             selection: Selection::default(),
+            tooltip: Tooltip::default(),
+            pictures: Pictures::default(),
+            theme: Arc::default(),
+            windows: None,
             heading: None,
             status: UiStatus { scale: 1.0, ..UiStatus::default() },
             can_quit,
@@ -61,13 +83,36 @@ impl Ui {
         self.selection.queue_event(event);
     }
 
+    /// Take these after each update, and before painting.
+    pub fn take_picture_changes(&mut self) -> Vec<PictureChange> {
+        self.pictures.take_changes()
+    }
+
+    /// Answers [`PictureChange::Decode`], with four bytes for each pixel.
+    pub fn picture_decoded(&mut self, id: PictureId, width: u32, height: u32, rgba: Vec<u8>) {
+        self.pictures.set_decoded(id, UVec2::new(width, height), rgba);
+    }
+
+    pub(crate) fn load_pictures(&mut self, assets: &mut AssetLibrary, frame: &Frame) {
+        self.pictures.load(assets, frame);
+    }
+
+    pub fn take_account_request(&mut self) -> Option<AccountRequest> {
+        self.game.account.take_request()
+    }
+
+    /// Takes the reason if the request was refused.
+    pub fn account_answered(&mut self, outcome: Result<(), &str>) {
+        self.game.account.answered(outcome);
+    }
+
     /// The wardrobe opens for a new account, once its avatar has appeared.
     pub fn enter_world(&mut self, is_new_account: bool) {
-        self.game = GameUi { is_new_account, ..GameUi::default() };
+        (self.game, self.windows) = (GameUi { is_new_account, ..GameUi::default() }, None);
     }
 
     pub fn leave_world(&mut self) {
-        self.game = GameUi::default();
+        (self.game, self.windows) = Default::default();
     }
 
     pub fn route(
@@ -79,7 +124,17 @@ impl Ui {
         layout: &dyn Layout,
     ) -> Focus {
         let receiver = Receiver::Game(GameInput { game_ui: &mut self.game, replica, settings, context });
-        InputRouter::new(&mut self.selection, &self.layers, layout, &mut self.status, receiver).route(inputs)
+        let focus = InputRouter::new(&mut self.selection, &self.layers, layout, &mut self.status, receiver)
+            .route(inputs);
+        let (selection, is_touch) = (&mut self.selection, context.device == Device::Touch);
+        let pointed =
+            selection.selected().filter(|_| !is_touch && !self.status.typing).or(selection.hovered());
+        let is_dragging = selection.grab.as_ref().is_some_and(|grab| grab.has_moved);
+        self.tooltip.follow(pointed.filter(|_| !is_dragging), &self.layers, layout, context);
+        if is_touch && self.tooltip.is_shown() {
+            selection.long_pressed = pointed;
+        }
+        focus
     }
 
     pub fn route_lobby(
@@ -109,34 +164,93 @@ impl Ui {
     ) {
         let frame = context.picker.frame;
         self.game.follow(replica, context, traffic);
-        let views =
-            GameViews { game_ui: &self.game, replica, settings, context, can_quit: self.can_quit }.all();
+        self.game.screens.draw(replica, context, &mut self.pictures);
+        let screen = context.screen();
+        let all = GameViews { game_ui: &self.game, replica, settings, context, can_quit: self.can_quit };
+        let mut views = all.all(&mut self.pictures, self.tooltip.view());
+        let is_covered = all.covers_windows();
         let heading = self.game.heading(replica);
-        self.status.title =
-            title([heading.as_deref().unwrap_or_default(), &readings::place(frame), &frame.name]);
-        self.show(views, heading, 0, context.screen());
+        self.set_heading(heading);
+        let stamp = Some((self.game.screens.revision(), is_covered, self.selection.lit(screen.touch)));
+        if self.windows != stamp {
+            let windows =
+                self.game.screens.windows_view(screen).map(|it| it.styled(|it| it.hidden = is_covered));
+            (self.windows, views[WINDOWS]) = (stamp, Some(windows.unwrap_or_else(nothing)));
+        }
+        let names = [&*readings::place(frame), &labels::verbatim(&frame.name)];
+        self.show(views, (&frame.catalog, &replica.personal().language), names, self.game.caret(), screen);
     }
 
-    pub fn update_lobby(&mut self, lobby: &dyn Lobby, settings: &Settings, viewport: Vec2, device: Device) {
+    /// The catalog has the title screen's theme, if there is one.
+    pub fn update_lobby(
+        &mut self,
+        lobby: &dyn Lobby,
+        settings: &Settings,
+        catalog: &Catalog,
+        viewport: Vec2,
+        device: Device,
+    ) {
         let screen = Screen::new(viewport, device);
-        let mut views = std::array::from_fn(|_| nothing());
-        views[LAYERS - 2] = lobby.view(settings, screen).keyed(lobby.heading());
-        self.status.title = title([lobby.heading(), readings::UNTITLED, ""]);
-        self.show(views, Some(lobby.heading().to_owned()), lobby.caret(), screen);
+        let mut views = std::array::from_fn(|_| Some(nothing()));
+        let picture = catalog.theme.title_picture.as_ref().and_then(|name| self.pictures.image(name));
+        views[0] = Some(lobby::scenery(picture, screen));
+        views[FRONT] = Some(lobby.view(settings, screen).keyed(lobby.heading()));
+        self.set_heading(Some(lobby.heading().to_owned()));
+        let untranslated = Language::default();
+        let language = lobby.title_screen().map_or(&untranslated, |title| &title.language);
+        let title = if catalog.title.is_empty() { readings::UNTITLED } else { &catalog.title };
+        self.show(views, (catalog, language), [title, ""], lobby.caret(), screen);
     }
 
-    fn show(&mut self, views: [View; LAYERS], heading: Option<String>, caret: usize, screen: Screen) {
+    fn set_heading(&mut self, heading: Option<String>) {
         if self.heading != heading {
             self.heading = heading;
             self.selection.clear();
         }
-        self.layers.replace(views, &Finish { touch: screen.touch, lit: self.selection.lit(screen.touch) });
+    }
+
+    /// `names` follow the heading in the window's title.
+    fn show(
+        &mut self,
+        views: [Option<View>; LAYERS],
+        (catalog, language): (&Catalog, &Language),
+        names: [&str; 2],
+        caret: usize,
+        screen: Screen,
+    ) {
+        // A game with no catalogues sends no language, and may still be written from right to left.
+        let source = language
+            .locale
+            .is_empty()
+            .then(|| Language { locale: catalog.locales.source.clone(), ..language.clone() });
+        let language = source.as_ref().unwrap_or(language);
+        if !Arc::ptr_eq(&self.theme, &catalog.theme) {
+            (self.theme, self.status.palette) = (catalog.theme.clone(), Palette::of(&catalog.theme));
+        }
+        let lit = self.selection.lit(screen.touch);
+        let finish = Finish::new(
+            (screen.touch, &lit),
+            language,
+            (&self.theme, &self.status.palette),
+            &mut self.pictures,
+        );
+        self.layers.replace(views, &finish);
+        self.layers.reaches_hud = matches!(self.game.modal, Some(Modal::Hud));
         self.selection.forget_absent(&self.layers);
-        let field = || self.layers.shown().find(|view| view.press == Some(UiAction::Field(caret)));
-        self.status.focused = self.selection.selected().or_else(|| Some(field()?.id));
+        let selected = self.selection.selected().and_then(|id| self.layers.find(id));
+        let field = || self.layers.shown().filter(|view| view.press == Some(UiAction::Field(caret))).last();
+        let focused = selected.or_else(field);
+        let names = [self.heading.as_deref().unwrap_or_default()].into_iter().chain(names);
+        let names =
+            names.filter(|name| !name.is_empty()).map(|name| labels::line(&language.translate(name), 80));
+        self.status.title = Vec::from_iter(names).join(" · ");
+        self.status.focused = focused.map(|view| view.id);
+        self.status.typing = focused.is_some_and(|view| matches!(view.role, Role::Field(_)));
         self.status.scale = screen.scale;
         self.status.has_screen = self.heading.is_some();
         self.status.rebinding = self.game.is_rebinding();
+        self.status.locale.clone_from(&language.locale);
+        self.status.right_to_left = language.is_right_to_left();
     }
 
     /// Whether the player has opened a screen. The rules' dialogue and panel do not count.
@@ -178,8 +292,4 @@ impl Ui {
         let UiAction::Wear(choice) = self.layers.press_of(id)? else { return None };
         choice.look(&frame.type_of(frame.avatar.as_ref()?)?.visual.as_ref()?.wardrobe)
     }
-}
-
-fn title(names: [&str; 3]) -> String {
-    Vec::from_iter(names.into_iter().filter(|name| !name.is_empty())).join(" · ")
 }

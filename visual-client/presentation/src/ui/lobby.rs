@@ -1,6 +1,14 @@
 //! The screens that are shown before a world has been joined.
 
+use std::sync::Arc;
+
+use dee_model::text;
+use dee_model::theme::TitleScreen;
+use dee_model::tr;
+use glam::Vec2;
+
 use super::labels;
+use super::picture::Picture;
 use super::role::Role;
 use super::screen::Screen;
 use super::style::{JustifyContent, Rgba};
@@ -11,7 +19,7 @@ use super::view::{View, column, text};
 use super::widgets::{button, heading, note, sheet};
 use crate::settings::Settings;
 
-pub const CONNECTING: &str = "Connecting…";
+pub const CONNECTING: &str = tr!("Connecting…");
 const MAX_ERROR_CHARS: usize = 400;
 
 pub trait Lobby {
@@ -26,10 +34,24 @@ pub trait Lobby {
     fn press(&mut self, press: &UiAction, settings: &mut Settings);
 
     fn view(&self, settings: &Settings, screen: Screen) -> View;
+
+    /// What gives its views their theme and their language.
+    fn title_screen(&self) -> Option<&Arc<TitleScreen>> {
+        None
+    }
+}
+
+/// What is behind a lobby: as much of the title picture as fills the screen, or else a shade.
+pub(super) fn scenery(picture: Option<(Picture, Vec2)>, screen: Screen) -> View {
+    let picture = picture.map(|(picture, pixels)| {
+        let shares = screen.size.max(Vec2::ONE) / pixels;
+        picture.cropped(Vec2::splat(0.5), shares / shares.max_element())
+    });
+    View::default().covering().filled(Rgba::rgb(0.02, 0.04, 0.12).with_alpha(0.55), 0.0).pictured(picture)
 }
 
 pub fn backdrop(screen: Screen, heading: &str, sheet: View) -> View {
-    let backdrop = screen.view().centred().filled(Rgba::rgb(0.02, 0.04, 0.12).with_alpha(0.55), 0.0).solid();
+    let backdrop = screen.view().centred().solid();
     // A phone's keyboard covers the bottom of the screen.
     let along = if screen.touch { JustifyContent::FlexStart } else { JustifyContent::Center };
     backdrop.justified(along).child(sheet.role(Role::Dialog { name: heading.to_owned() }))
@@ -37,11 +59,19 @@ pub fn backdrop(screen: Screen, heading: &str, sheet: View) -> View {
 
 pub fn connecting(place: &str) -> View {
     let words = [heading(CONNECTING), note(place)];
-    sheet(300.0).children(words.map(View::centred)).child(button("Cancel", UiAction::Close))
+    sheet(300.0).children(words.map(View::centred)).child(button(tr!("Cancel"), UiAction::Close))
 }
 
-/// An error's message, with a capital and a full stop.
+/// What is said to a player who waits for a full gateway.
+pub fn queued(place: u32) -> String {
+    tr!("The server is full. You are number {n} in the queue.", n = place)
+}
+
+/// An error's message, with a capital and a full stop, unless it has yet to be translated.
 pub fn sentence(message: &str) -> String {
+    if text::has_markers(message) {
+        return message.to_owned();
+    }
     let message = labels::line(message.trim_end_matches('.'), MAX_ERROR_CHARS);
     let mut letters = message.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use dee_model::tr;
+
 use super::labels;
 use super::role::Role;
 use super::screen::Screen;
@@ -33,11 +35,16 @@ struct Entry {
 
 impl Entry {
     fn view(&self) -> View {
-        column(0.0).rigid().clipped().keyed(self.number).child(text(&self.text, SMALL + 1.0, self.color))
+        column(0.0).rigid().clipped().keyed(self.number).child(text(
+            labels::verbatim(&self.text),
+            SMALL + 1.0,
+            self.color,
+        ))
     }
 }
 
 impl Log {
+    /// The line has been translated.
     pub(super) fn add(&mut self, line: &str, color: Rgba, clock: Duration) {
         let text = labels::shortened(line, MAX_LINE_CHARS);
         let time_to_read = Duration::from_secs(9) + Duration::from_millis(50) * text.chars().count() as u32;
@@ -59,7 +66,7 @@ impl Log {
 
     pub(super) fn history(&self, screen: Screen) -> View {
         let list = column(3.0).role(Role::Log).solid().children(self.lines.iter().map(Entry::view));
-        let list = list.children(self.lines.is_empty().then(|| note("No messages yet.")));
+        let list = list.children(self.lines.is_empty().then(|| note(tr!("No messages yet."))));
         list.styled(|style| (style.min_height, style.max_height) = (Units(0.0), Units(screen.size.y * 0.42)))
     }
 

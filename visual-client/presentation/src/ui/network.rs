@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use dee_model::time::Time;
+use dee_model::tr;
 use dee_replica::Replica;
 
 use super::theme::INK;
@@ -50,13 +51,13 @@ impl NetworkPanel {
         self.shown.then(|| {
             let corrections = replica.corrections();
             let facts = [
-                ("Round trip", format!("{} ms", self.last.0.round_trip.as_millis())),
-                ("Loss", format!("{:.1} %", replica.loss() * 100.0)),
-                ("Received", format!("{:.1} kB/s", self.rates.0)),
-                ("Sent", format!("{:.1} kB/s", self.rates.1)),
-                ("Interpolation delay", format!("{} ms", replica.interpolation_delay(now).as_millis())),
-                ("Corrections", corrections.count.to_string()),
-                ("Largest", format!("{:.1} cm", corrections.largest_m * 100.0)),
+                (tr!("Round trip"), format!("{} ms", self.last.0.round_trip.as_millis())),
+                (tr!("Loss"), format!("{:.1} %", replica.loss() * 100.0)),
+                (tr!("Received"), format!("{:.1} kB/s", self.rates.0)),
+                (tr!("Sent"), format!("{:.1} kB/s", self.rates.1)),
+                (tr!("Interpolation delay"), format!("{} ms", replica.interpolation_delay(now).as_millis())),
+                (tr!("Corrections"), corrections.count.to_string()),
+                (tr!("Largest"), format!("{:.1} cm", corrections.largest_m * 100.0)),
             ];
             glass(column(1.0))
                 .wide(230.0)

@@ -2,6 +2,7 @@
 
 use dee_model::ids::EntityId;
 use dee_model::interface::{Dialog, Panel, Row};
+use dee_model::tr;
 use dee_model::value::Value;
 use dee_replica::Replica;
 
@@ -19,14 +20,16 @@ use super::widgets::{answer, bar, button, note, scrolling, window};
 /// The most rows or choices that are drawn, and the most buttons in a row.
 const MAX_ROWS: usize = 500;
 const MAX_BUTTONS: usize = 16;
-const MAX_ROW_CHARS: usize = 1000;
 /// Room for the hotkeys under a window.
 const FOOT: f32 = 66.0;
 
 pub(super) fn dialog(dialog: &Dialog, screen: Screen) -> View {
-    let choices = dialog.choices.iter().take(MAX_ROWS).enumerate().map(|(index, choice)| {
-        answer(index, &labels::line(choice, MAX_ROW_CHARS), UiAction::Choose(choice.clone()))
-    });
+    let choices = dialog
+        .choices
+        .iter()
+        .take(MAX_ROWS)
+        .enumerate()
+        .map(|(index, choice)| answer(index, choice, UiAction::Choose(choice.clone())));
     let question = column(0.0).child(text(&dialog.text, BODY, INK)).styled(|style| style.margin[2] = 6.0);
     let sheet = window(dialog.title.as_deref().unwrap_or_default(), 480.0);
     let foot = above_hotkeys(screen).aligned(AlignItems::Center).justified(JustifyContent::FlexEnd);
@@ -40,7 +43,7 @@ pub(super) fn panel(panel: &Panel, screen: Screen) -> View {
 }
 
 /// A touch screen hides its hotkeys while a window is open.
-fn above_hotkeys(screen: Screen) -> View {
+pub(super) fn above_hotkeys(screen: Screen) -> View {
     screen.view().styled(|style| style.padding[2] = if screen.touch { screen.margin() } else { FOOT })
 }
 
@@ -56,10 +59,10 @@ pub(super) fn beside(sheet: View, screen: Screen) -> View {
 
 fn panel_row(line: &Row) -> View {
     let color = line.color.map(theme::color);
-    let name = labels::line(&line.text, labels::MAX_LABEL_CHARS);
+    let name = line.text.clone();
     let mut label = column(2.0).styled(|style| (style.flex_grow, style.flex_basis) = (1.0, Units(130.0)));
-    label = label.child(text(labels::shortened(&line.text, MAX_ROW_CHARS), BODY, color.unwrap_or(INK)));
-    label = label.children(line.detail.iter().map(|detail| note(labels::shortened(detail, MAX_ROW_CHARS))));
+    label = label.child(text(&line.text, BODY, color.unwrap_or(INK)));
+    label = label.children(line.detail.iter().map(note));
     label = label.children(
         line.meter.map(|(value, most)| bar(&name, value / most, color.unwrap_or(theme::GOOD), 8.0)),
     );
@@ -94,8 +97,9 @@ pub(super) fn carried(replica: &Replica, screen: Screen) -> View {
             .iter()
             .filter(|(_, value)| !matches!(value, Value::Nil | Value::Boolean(false)));
         let fields = labels::fields(&Vec::from_iter(fields.cloned()));
-        let fields = Vec::from_iter(fields.iter().map(|(name, value)| format!("{name}: {value}"))).join(", ");
-        answer(index, &name, UiAction::Open(id)).child(note(labels::line(&fields, 28)).unbroken())
+        let fields =
+            Vec::from_iter(fields.iter().map(|(name, value)| labels::named_value(name, value))).join(", ");
+        answer(index, &name, UiAction::Open(id)).child(note(fields).cut(28).unbroken())
     });
-    beside(window("Carried", 420.0).child(scrolling(things)), screen)
+    beside(window(tr!("Carried"), 420.0).child(scrolling(things)), screen)
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use dee_client_protocol::message::MenuEntry;
 use dee_model::ids::EntityId;
+use dee_model::tr;
 use dee_replica::Replica;
 use glam::Vec2;
 
@@ -35,7 +36,7 @@ pub(super) struct Slice {
 
 impl Slice {
     fn new(label: &str, press: UiAction) -> Self {
-        Self { label: labels::line(label, labels::MAX_LABEL_CHARS), press }
+        Self { label: label.to_owned(), press }
     }
 
     pub(super) fn refusal(&self) -> Option<&str> {
@@ -60,7 +61,7 @@ impl Pie {
         match self.target {
             _ if self.slices.is_none() => String::new(),
             Some(target) => labels::name_of(replica, target),
-            None => "Emotes".to_owned(),
+            None => tr!("Emotes").to_owned(),
         }
     }
 
@@ -83,16 +84,20 @@ impl Pie {
         let mut slices = Vec::from_iter(entries.iter().filter_map(|entry| {
             let call = VerbCall::new(target, entity_type.verb(&entry.verb)?);
             Some(Slice::new(
-                &entry.label,
-                entry.refusal.clone().map_or(UiAction::Use(call.into()), UiAction::Explain),
+                &labels::verbatim(&entry.label),
+                entry
+                    .refusal
+                    .as_deref()
+                    .map(labels::verbatim)
+                    .map_or(UiAction::Use(call.into()), UiAction::Explain),
             ))
         }));
         match replica.avatar() {
             Some(own) if own == target && !replica.personal().held.is_empty() => {
-                slices.push(Slice::new("Carried…", UiAction::Holdings));
+                slices.push(Slice::new(tr!("Carried…"), UiAction::Holdings));
             }
             Some(own) if own != target && labels::is_player(replica, target) => {
-                slices.push(Slice::new("Report…", UiAction::Use(VerbCall::report(own, target).into())));
+                slices.push(Slice::new(tr!("Report…"), UiAction::Use(VerbCall::report(own, target).into())));
             }
             _ => {}
         }
@@ -124,7 +129,14 @@ impl Pie {
         }
         let pages = Vec::from_iter(slices.chunks(SLICES_A_PAGE - 1));
         let page = self.page % pages.len();
-        [pages[page], &[Slice::new(&format!("More ({}/{})", page + 1, pages.len()), UiAction::More)]].concat()
+        [
+            pages[page],
+            &[Slice::new(
+                &tr!("More ({page}/{pages})", page = page + 1, pages = pages.len()),
+                UiAction::More,
+            )],
+        ]
+        .concat()
     }
 
     /// The index of the slice that a stick points at. They go clockwise from the top.
@@ -145,7 +157,8 @@ mod tests {
     }
 
     fn labels(pie: &Pie) -> String {
-        Vec::from_iter(pie.shown().into_iter().map(|slice| slice.label)).join(" ")
+        dee_model::text::plain(&Vec::from_iter(pie.shown().into_iter().map(|slice| slice.label)).join(" "))
+            .into_owned()
     }
 
     #[test]

@@ -2,6 +2,8 @@
 
 use dee_model::ids::EntityId;
 use dee_model::interface::{Argument, ValueKind};
+use dee_model::text::translatable;
+use dee_model::tr;
 use dee_model::value::Value;
 use dee_replica::Replica;
 
@@ -22,9 +24,14 @@ const MAX_TYPED_CHARS: usize = 1000;
 const MAX_LISTED: usize = 40;
 
 /// What was typed does not suit the argument. It holds a description of what would.
-#[derive(Debug, PartialEq, thiserror::Error)]
-#[error("Type {0}.")]
+#[derive(Debug, PartialEq)]
 struct InvalidArgument(String);
+
+impl InvalidArgument {
+    fn message(&self) -> String {
+        tr!("Type {what}.", what = self.0)
+    }
+}
 
 pub(super) struct Prompt {
     call: VerbCall,
@@ -56,7 +63,11 @@ impl Prompt {
         };
         let input = match argument.kind {
             _ if !argument.one_of.is_empty() => listed(&argument.one_of),
-            ValueKind::Boolean => listed(&[Value::Boolean(true), Value::Boolean(false)]),
+            ValueKind::Boolean => ArgumentInput::Listed(
+                [(tr!("Yes"), true), (tr!("No"), false)]
+                    .map(|(label, it)| (label.to_owned(), Value::Boolean(it)))
+                    .into(),
+            ),
             ValueKind::Entity => ArgumentInput::Listed(entities(replica, call.target)),
             ValueKind::Vector => ArgumentInput::Picked,
             kind => {
@@ -65,7 +76,7 @@ impl Prompt {
                 let first = match &argument.default {
                     Value::Nil => String::new(),
                     Value::Number(number) => number.to_string(),
-                    default => labels::value(default),
+                    default => dee_model::text::plain(&labels::value(default)).into_owned(),
                 };
                 ArgumentInput::Typed(TextField::new(&first, most.min(MAX_TYPED_CHARS)))
             }
@@ -79,7 +90,7 @@ impl Prompt {
     }
 
     pub(super) fn heading(&self) -> String {
-        labels::line(&format!("{}: {}", self.call.verb.label, self.argument.name.replace('_', " ")), 80)
+        labels::named_value(&self.call.verb.label, &translatable(&self.argument.name.replace('_', " ")))
     }
 
     pub(super) fn line(&mut self) -> Option<&mut TextField> {
@@ -104,7 +115,7 @@ impl Prompt {
     /// What has been typed. If it will not do, the prompt says why.
     pub(super) fn read(&mut self) -> Option<Value> {
         let typed = self.line()?.text();
-        parse(&self.argument, &typed).map_err(|error| self.error_text = Some(error.to_string())).ok()
+        parse(&self.argument, &typed).map_err(|error| self.error_text = Some(error.message())).ok()
     }
 
     pub(super) fn add(&mut self, step: i64) {
@@ -116,8 +127,8 @@ impl Prompt {
 
     pub(super) fn chat_line(&self) -> Option<View> {
         let ArgumentInput::Typed(line) = &self.input else { return None };
-        let label = labels::line(&self.call.verb.label, labels::MAX_LABEL_CHARS);
-        self.is_chat().then(|| line.view(&label, &label, FieldPurpose::Chat, true).on(UiAction::Field(0)))
+        let label = &self.call.verb.label;
+        self.is_chat().then(|| line.view(label, label, FieldPurpose::Chat, true).on(UiAction::Field(0)))
     }
 
     pub(super) fn view(&self, pick_key: &str, screen: Screen) -> View {
@@ -126,7 +137,7 @@ impl Prompt {
         match &self.input {
             ArgumentInput::Picked => self.banner(pick_key, screen),
             ArgumentInput::Listed(options) if options.is_empty() => {
-                layer.child(sheet.child(note("There is nothing to choose from.")))
+                layer.child(sheet.child(note(tr!("There is nothing to choose from."))))
             }
             ArgumentInput::Listed(options) => {
                 let options = options.iter().enumerate();
@@ -146,7 +157,7 @@ impl Prompt {
         let (caption, hint) = match wanted(&self.argument) {
             // The field would be too short for it.
             wanted if screen.is_narrow() && !wanted.is_empty() => {
-                (format!("{question}: {wanted}"), String::new())
+                (labels::named_value(question, &wanted), String::new())
             }
             wanted => (question.to_owned(), wanted),
         };
@@ -155,22 +166,29 @@ impl Prompt {
         let purpose = if is_unsigned { FieldPurpose::Decimal } else { FieldPurpose::Text };
         let field = line.view(question, &hint, purpose, true).growing().on(UiAction::Field(0));
         let steps = is_number.then(|| {
-            [button("−", UiAction::Add(-1)).named("Less"), button("+", UiAction::Add(1)).named("More")]
+            [
+                button("−", UiAction::Add(-1)).named(tr!("Less")),
+                button("+", UiAction::Add(1)).named(tr!("More")),
+            ]
         });
         let error = text(self.error_text.as_deref().unwrap_or_default(), SMALL, theme::BAD).role(Role::Alert);
         [
             note(caption),
             row(6.0).child(field).children(steps.into_iter().flatten()),
             error.hidden(self.error_text.is_none()),
-            submit("OK"),
+            submit(tr!("OK")),
         ]
     }
 
     fn banner(&self, pick_key: &str, screen: Screen) -> View {
-        let name = labels::line(&self.call.verb.label, labels::MAX_LABEL_CHARS);
-        let ask = text(if screen.touch { "Tap a place" } else { "a place" }, BODY, INK);
-        let words =
-            [text(&name, BODY, theme::ACCENT), key(pick_key), ask, button("Cancel", UiAction::Dismiss)];
+        let name = self.call.verb.label.clone();
+        let ask = text(if screen.touch { tr!("Tap a place") } else { tr!("a place") }, BODY, INK);
+        let words = [
+            text(&name, BODY, theme::ACCENT).cut(labels::MAX_LABEL_CHARS),
+            key(pick_key),
+            ask,
+            button(tr!("Cancel"), UiAction::Dismiss),
+        ];
         let banner = glass(row(10.0)).flowing().centred().role(Role::Dialog { name });
         let along = if screen.touch { JustifyContent::FlexEnd } else { JustifyContent::FlexStart };
         let layer = screen.view().aligned(AlignItems::Center).justified(along);
@@ -191,9 +209,16 @@ fn entities(replica: &Replica, except: EntityId) -> Vec<(String, Value)> {
     let mut seen = Vec::from_iter(seen.filter_map(|id| Some(((position(id)? - from).norm(), id))));
     seen.sort_by(|a, b| a.0.total_cmp(&b.0));
     let whereabouts = |(metres, id)| {
-        (if Some(id) == replica.avatar() { "you".to_owned() } else { format!("{metres:.0} m") }, id)
+        (
+            if Some(id) == replica.avatar() {
+                translatable(tr!("you"))
+            } else {
+                tr!("{n} m", n = f64::round(metres))
+            },
+            id,
+        )
     };
-    let held = replica.personal().held.keys().map(|&id| ("carried".to_owned(), id));
+    let held = replica.personal().held.keys().map(|&id| (translatable(tr!("carried")), id));
     let all = held.chain(seen.into_iter().take(MAX_LISTED).map(whereabouts)).filter(|(_, id)| *id != except);
     all.map(|(place, id)| (format!("{} ({place})", labels::name_of(replica, id)), Value::Entity(id)))
         .collect()
@@ -202,16 +227,19 @@ fn entities(replica: &Replica, except: EntityId) -> Vec<(String, Value)> {
 /// What an argument takes, in words.
 fn wanted(argument: &Argument) -> String {
     let number = match argument.kind {
-        ValueKind::Integer => "a whole number",
-        ValueKind::Number => "a number",
-        ValueKind::Table => return "a list, with commas between".to_owned(),
+        ValueKind::Integer => tr!("a whole number"),
+        ValueKind::Number => tr!("a number"),
+        ValueKind::Table => return translatable(tr!("a list, with commas between")),
         _ => return String::new(),
     };
+    let number = translatable(number);
     match (argument.min, argument.max) {
-        (Some(least), Some(most)) => format!("{number} from {least} to {most}"),
-        (Some(least), None) => format!("{number}, at least {least}"),
-        (None, Some(most)) => format!("{number}, at most {most}"),
-        (None, None) => number.to_owned(),
+        (Some(least), Some(most)) => {
+            tr!("{number} from {least} to {most}", number = number, least = least, most = most)
+        }
+        (Some(least), None) => tr!("{number}, at least {least}", number = number, least = least),
+        (None, Some(most)) => tr!("{number}, at most {most}", number = number, most = most),
+        (None, None) => number,
     }
 }
 
@@ -244,7 +272,7 @@ mod tests {
         assert_eq!(parse(&count, " 9 "), Ok(Value::Integer(9)));
         for typed in ["10", "0", "2.5", "", "two"] {
             assert_eq!(
-                parse(&count, typed).map_err(|error| error.to_string()),
+                parse(&count, typed).map_err(|error| dee_model::text::plain(&error.message()).into_owned()),
                 Err("Type a whole number from 1 to 9.".to_owned())
             );
         }

@@ -26,8 +26,19 @@ pub enum Role {
         #[serde(default, skip_serializing_if = "is_default")]
         holds: bool,
     },
-    /// One line of text to type. Its children are a picture of it, for a host with no text fields of its own.
+    /// Text to type, which the host draws.
     Field(Field),
+    /// The left and right arrows move it while it has the focus.
+    Slider {
+        name: String,
+        value: f64,
+        min: f64,
+        max: f64,
+    },
+    Image {
+        name: String,
+    },
+    Tooltip,
     Heading,
     /// An open screen.
     Dialog {
@@ -62,6 +73,12 @@ pub struct Field {
     pub purpose: FieldPurpose,
     /// Whether the whole value is selected, so that typing replaces it.
     pub selected: bool,
+    /// With more than one, Enter types a line feed.
+    pub lines: u8,
+    /// How many characters of the value come before the caret, in a host that does not edit it by itself.
+    pub caret: u32,
+    /// What an input method is composing at the caret.
+    pub composing: String,
 }
 
 /// Chooses the system's keyboard, and tells a password manager what to fill in.
@@ -80,7 +97,7 @@ pub enum FieldPurpose {
 }
 
 impl FieldPurpose {
-    pub(super) fn is_secret(self) -> bool {
+    pub fn is_secret(self) -> bool {
         matches!(self, Self::CurrentPassword | Self::NewPassword)
     }
 }

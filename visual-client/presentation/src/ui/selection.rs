@@ -2,9 +2,12 @@
 
 use std::collections::VecDeque;
 
+use glam::Vec2;
+
 use super::context::UiRequest;
 use super::host::ViewEvent;
 use super::layers::Layers;
+use super::screens::ScreenAction;
 use super::view::ViewId;
 use crate::input::{Action, UiInput};
 
@@ -16,8 +19,22 @@ pub(super) enum Waiting {
     Event(ViewEvent),
 }
 
+/// A pointer that has gone down on a view that drags.
+pub(super) struct Grab {
+    pub(super) id: ViewId,
+    pub(super) action: ScreenAction,
+    /// In logical pixels.
+    pub(super) from: Vec2,
+    pub(super) has_moved: bool,
+    /// Whether it is the mouse of a host that reports no drags.
+    pub(super) is_polled: bool,
+}
+
 #[derive(Default)]
 pub(super) struct Selection {
+    pub(super) grab: Option<Grab>,
+    /// What a finger has rested on until its tooltip showed. Lifting the finger does not press it.
+    pub(super) long_pressed: Option<ViewId>,
     hovered: Option<ViewId>,
     selected: Option<ViewId>,
     /// The on-screen buttons that are down, each with the action that it stands for, if it is not one of the game's keys.
@@ -29,7 +46,10 @@ pub(super) struct Selection {
 impl Selection {
     pub(super) fn queue_event(&mut self, event: ViewEvent) {
         match event {
-            ViewEvent::Hover { id } => self.hovered = id,
+            ViewEvent::Hover { id } => {
+                self.long_pressed.take_if(|_| id.is_some() && self.hovered != id);
+                self.hovered = id;
+            }
             event => self.queue(Waiting::Event(event)),
         }
     }

@@ -3,6 +3,7 @@
 //! It is serialised with CSS's names and values, less whatever is at its default. A number is a length in the
 //! interface's units.
 
+use glam::{FloatExt, Vec3};
 use serde::{Serialize, Serializer};
 
 pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -28,9 +29,34 @@ impl Rgba {
         Self([red, green, blue, byte(alpha)])
     }
 
-    /// This share of the way to white.
-    pub(super) fn lightened(self, share: f32) -> Self {
-        Self(self.0.map(|part| part + (f32::from(u8::MAX - part) * share) as u8))
+    /// This share of the way to another colour, alpha included.
+    pub(super) fn mixed(self, other: Self, share: f32) -> Self {
+        let part = |at: usize| f32::from(self.0[at]).lerp(other.0[at].into(), share).round() as u8;
+        Self(std::array::from_fn(part))
+    }
+
+    /// With this share of its alpha.
+    pub(super) fn faded(self, share: f32) -> Self {
+        self.with_alpha(self.alpha() * share)
+    }
+
+    pub(super) fn alpha(self) -> f32 {
+        f32::from(self.0[3]) / 255.0
+    }
+
+    /// Whether they differ in nothing but alpha.
+    pub(super) fn is_like(self, other: Self) -> bool {
+        self.0[..3] == other.0[..3]
+    }
+
+    /// The contrast ratio, from 1 to 21, as WCAG defines it but for a cheaper gamma.
+    pub fn contrast(self, other: Self) -> f32 {
+        let luminance = |Self([red, green, blue, _])| {
+            let gamma = Vec3::new(red.into(), green.into(), blue.into()) / 255.0;
+            (gamma * gamma * (0.75 + 0.25 * gamma)).dot(Vec3::new(0.2126, 0.7152, 0.0722)) + 0.05
+        };
+        let ratio = luminance(self) / luminance(other);
+        ratio.max(ratio.recip())
     }
 }
 
@@ -70,6 +96,7 @@ impl Serialize for Length {
 pub enum FlexDirection {
     #[default]
     Row,
+    RowReverse,
     Column,
 }
 
@@ -103,6 +130,8 @@ pub struct Position {
     pub point: [f32; 2],
     /// The point of the view that is put there, from (0, 0) at its top left to (1, 1).
     pub anchor: [f32; 2],
+    /// Clockwise about its middle, in radians.
+    pub turn: f32,
 }
 
 /// Every view is a flex container, and is the parent that its children's positions are measured from.
@@ -145,6 +174,9 @@ pub struct Style {
     pub max_width: Length,
     #[serde(default, skip_serializing_if = "is_default")]
     pub max_height: Length,
+    /// Its width over its height, or 0.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub aspect_ratio: f32,
     /// Top, right, bottom and left.
     #[serde(default, skip_serializing_if = "is_default")]
     pub padding: [f32; 4],

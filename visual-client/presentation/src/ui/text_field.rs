@@ -1,13 +1,12 @@
-//! One line of text that is being typed.
+//! Text that is being typed.
+
+use dee_model::text;
 
 use super::role::{Field, FieldPurpose, Role};
-use super::style::{JustifyContent, Length, Rgba};
-use super::theme::{self, BODY, INK};
-use super::view::{View, row, text};
+use super::style::Length;
+use super::theme::{self, BODY};
+use super::view::{View, row};
 use crate::input::KeyPress;
-
-/// So that the caret stays in sight in a line that is longer than its box.
-const SHOWN_AFTER_CARET: usize = 24;
 
 #[derive(Default)]
 pub struct TextField {
@@ -16,18 +15,35 @@ pub struct TextField {
     max_chars: usize,
     /// Whether it is all selected, so that typing replaces it.
     selected: bool,
+    extra_lines: u8,
+    composing: String,
 }
 
 impl TextField {
     pub fn new(text: &str, max_chars: usize) -> Self {
         let letters = Vec::from_iter(text.chars().take(max_chars));
-        Self { caret: letters.len(), selected: !letters.is_empty(), letters, max_chars }
+        Self { caret: letters.len(), selected: !letters.is_empty(), letters, max_chars, ..Self::default() }
+    }
+
+    /// One of this height, in which nothing is selected.
+    pub(super) fn with_lines(self, lines: u8) -> Self {
+        Self { extra_lines: lines.saturating_sub(1), selected: false, ..self }
+    }
+
+    /// Leaves out control characters, and the markers of messages.
+    fn typeable(&self, typed: &str) -> Vec<char> {
+        let is_typeable = |&letter: &char| !letter.is_control() || (letter == '\n' && self.extra_lines > 0);
+        text::plain(typed).chars().filter(is_typeable).take(self.max_chars).collect()
+    }
+
+    pub(super) fn compose(&mut self, text: &str) {
+        self.composing = self.typeable(text).into_iter().collect();
     }
 
     /// Takes the text of a host that has done the editing itself.
     pub(super) fn set(&mut self, text: &str) {
-        let text = String::from_iter(text.chars().filter(|letter| !letter.is_control()).take(self.max_chars));
-        *self = Self { selected: false, ..Self::new(&text, self.max_chars) };
+        self.letters = self.typeable(text);
+        (self.caret, self.selected) = (self.letters.len(), false);
     }
 
     pub fn text(&self) -> String {
@@ -36,7 +52,7 @@ impl TextField {
 
     /// Says whether the key was one that edits.
     pub(super) fn take(&mut self, key_press: &KeyPress) -> bool {
-        let typed = Vec::from_iter(key_press.text.chars().filter(|letter| !letter.is_control()));
+        let typed = self.typeable(if key_press.key == "Enter" { "\n" } else { &key_press.text });
         let erases = matches!(key_press.key.as_str(), "Backspace" | "Delete");
         if self.selected && (erases || !typed.is_empty()) {
             (self.letters, self.caret) = (Vec::new(), 0);
@@ -53,6 +69,7 @@ impl TextField {
             "End" => self.caret = self.letters.len(),
             _ if typed.is_empty() => return false,
             _ => {
+                self.composing.clear();
                 for letter in typed.into_iter().take(self.max_chars - self.letters.len()) {
                     self.letters.insert(self.caret, letter);
                     self.caret += 1;
@@ -64,29 +81,7 @@ impl TextField {
     }
 
     pub fn view(&self, name: &str, hint: &str, purpose: FieldPurpose, has_caret: bool) -> View {
-        // A space at the end of a text would be given no width.
-        let shown = |letters: &[char]| {
-            let glyph = |&letter| {
-                if purpose.is_secret() {
-                    '•'
-                } else if letter == ' ' {
-                    '\u{a0}'
-                } else {
-                    letter
-                }
-            };
-            text(String::from_iter(letters.iter().map(glyph)), BODY, INK).unbroken()
-        };
-        let (before, after) = self.letters.split_at(self.caret);
-        let shade = if self.selected && has_caret { theme::CHOSEN } else { Rgba::NONE };
-        let inside = row(0.0).rigid().styled(|style| style.min_width = Length::Percent(100.0)).children([
-            shown(before).filled(shade, 2.0),
-            View::default().sized(1.5, 18.0).filled(if has_caret { theme::ACCENT } else { Rgba::NONE }, 0.0),
-            shown(&after[..after.len().min(SHOWN_AFTER_CARET)]),
-            text(if self.letters.is_empty() { hint } else { "" }, BODY, theme::DIM).unbroken(),
-        ]);
-        let window = row(0.0).growing().clipped().justified(JustifyContent::FlexEnd);
-        let edge = if has_caret { theme::ACCENT } else { theme::RIM };
+        let lines = self.extra_lines + 1;
         let role = Role::Field(Field {
             name: name.to_owned(),
             value: self.text(),
@@ -94,13 +89,13 @@ impl TextField {
             max_chars: self.max_chars as u32,
             purpose,
             selected: self.selected,
+            lines,
+            caret: self.caret as u32,
+            composing: if has_caret { self.composing.clone() } else { String::new() },
         });
-        row(0.0)
-            .role(role)
-            .padded(9.0, 6.0)
-            .filled(theme::WELL, 7.0)
-            .edged(edge, 1.5)
-            .child(window.child(inside))
+        let edge = if has_caret { theme::ACCENT } else { theme::RIM };
+        let field = row(0.0).role(role).padded(9.0, 6.0).filled(theme::WELL, 7.0).edged(edge, 1.5);
+        field.styled(|style| style.min_height = Length::Units(15.0 + BODY * 1.2 * f32::from(lines)))
     }
 }
 

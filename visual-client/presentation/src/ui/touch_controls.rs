@@ -1,9 +1,11 @@
 //! What stands in for keys on a touch screen.
 
+use dee_model::tr;
 use glam::Vec2;
 
 use super::context::UiContext;
 use super::game_ui::GameUi;
+use super::hints;
 use super::hotkey_views::Slot;
 use super::prompt::Prompt;
 use super::role::Role;
@@ -13,7 +15,6 @@ use super::theme::{self, BODY, INK, SMALL};
 use super::ui_action::UiAction;
 use super::view::{View, column, row, text};
 use super::widgets::{close_button, dot, glass, heading, pressable, sheet, submit};
-use super::{hints, labels};
 use crate::input::Action;
 
 /// The side of the square that each thumb's controls take.
@@ -53,23 +54,27 @@ pub(super) fn resting_stick(is_in_use: bool) -> View {
 }
 
 pub(super) fn round_button(label: &str, side: f32, press: UiAction) -> View {
-    let button = pressable(press).sized(side, side).centred().filled(SHADE, side / 2.0).edged(OUTLINE, 2.0);
+    let button =
+        pressable(press).sized(side, side).centred().filled(SHADE, side / 2.0).round().edged(OUTLINE, 2.0);
     button.child(text(label, BODY, INK).unbroken())
 }
 
 /// The buttons under the right thumb. Use is lit when something is in reach.
 pub(super) fn actions(context: &UiContext, primary: Option<&Slot>) -> View {
     let UiContext { picker, candidates, situation, .. } = *context;
-    let using = round_button("Use", 60.0, UiAction::Act(Action::Use));
+    let using = round_button(tr!("Use"), 60.0, UiAction::Act(Action::Use));
     let can_use = candidates.usable().or(candidates.carrier()).is_some();
     let using = if can_use { using.edged(theme::ACCENT, 2.0) } else { using };
-    let down =
-        round_button(&labels::title(hints::descending(situation)), 60.0, UiAction::Hold(Action::Descend));
-    let fire = round_button("Fire", FIRE_SIDE, UiAction::Hold(Action::Fire));
+    let down = if hints::descending(situation) == "dive" { tr!("Dive") } else { tr!("Down") };
+    let down = round_button(down, 60.0, UiAction::Hold(Action::Descend));
+    let fire = round_button(tr!("Fire"), FIRE_SIDE, UiAction::Hold(Action::Fire));
     let fire = fire.filled(theme::ALERT.with_alpha(0.7), FIRE_SIDE / 2.0).hidden(!picker.frame.armed);
     let fire = primary.map_or(fire, |slot| slot.round_view(FIRE_SIDE));
-    let up =
-        round_button(if situation.has_lift() { "Up" } else { "Jump" }, 72.0, UiAction::Hold(Action::Jump));
+    let up = round_button(
+        if situation.has_lift() { tr!("Up") } else { tr!("Jump") },
+        72.0,
+        UiAction::Hold(Action::Jump),
+    );
     let left = column(8.0).centred().children([down.hidden(!situation.has_lift()), using]);
     let right =
         column(8.0).centred().children([fire, up.hidden(!situation.has_lift() && !situation.can_jump())]);
@@ -84,10 +89,11 @@ pub(super) fn chip(label: &str, press: UiAction) -> View {
 /// The log, under the line that is typed, since the system's keyboard covers the bottom of the screen.
 pub(super) fn chat(game_ui: &GameUi, screen: Screen) -> View {
     let top = match game_ui.prompt().and_then(Prompt::chat_line) {
-        Some(line) => row(6.0).children([line.growing(), submit("Send").padded(10.0, 7.0)]),
-        None => row(6.0).child(heading("Messages").growing()),
+        Some(line) => row(6.0).children([line.growing(), submit(tr!("Send")).padded(10.0, 7.0)]),
+        None => row(6.0).child(heading(tr!("Messages")).growing()),
     };
-    let sheet = sheet(560.0).padded(8.0, 8.0).role(Role::Dialog { name: "Messages".to_owned() });
-    let sheet = sheet.children([top.rigid().child(close_button()), game_ui.log.history(screen)]);
+    let sheet = sheet(560.0).padded(8.0, 8.0).role(Role::Dialog { name: tr!("Messages").to_owned() });
+    let sheet =
+        sheet.children([top.rigid().child(close_button(UiAction::Dismiss)), game_ui.log.history(screen)]);
     screen.view().aligned(AlignItems::Center).child(sheet)
 }

@@ -2,9 +2,11 @@
 
 use dee_model::ids::EntityId;
 use dee_model::look::{Look, Wardrobe};
+use dee_model::tr;
 use dee_model::value::Value;
 use dee_replica::Replica;
 
+use super::screens::ScreenAction;
 use super::verb_call::VerbCall;
 use crate::edit::EditCommand;
 use crate::input::{Action, Bindings};
@@ -22,13 +24,17 @@ pub enum UiAction {
     Dismiss,
     /// Sends what has been typed.
     Submit,
-    /// Moves the caret to the form's field of this index.
+    /// Moves the caret to the form's field of this index, or to the screen's input that has this id.
     Field(usize),
     /// Joins the recent server of this index.
     Rejoin(usize),
     Forget(usize),
     Method(LoginMethod),
     GenerateName,
+    /// Signs in with, or links, the provider of this name.
+    Provider(String),
+    /// Reads the game in this locale.
+    Language(String),
     /// Accepts a changed certificate.
     Trust,
     /// Opens an entity's pie menu.
@@ -50,6 +56,9 @@ pub enum UiAction {
     /// Answers the dialogue.
     Choose(String),
     Emote(String),
+    Screen(ScreenAction),
+    /// Moves the keys into the game's part of the HUD.
+    ReachHud,
     /// Gives up the timed verb.
     Cancel,
     Holdings,
@@ -80,9 +89,9 @@ pub enum LoginMethod {
 impl LoginMethod {
     pub(super) fn label(self) -> &'static str {
         match self {
-            Self::Guest => "Play as a guest",
-            Self::SignIn => "Sign in",
-            Self::SignUp => "Sign up",
+            Self::Guest => tr!("Play as a guest"),
+            Self::SignIn => tr!("Sign in"),
+            Self::SignUp => tr!("Sign up"),
         }
     }
 
@@ -100,15 +109,19 @@ pub enum Page {
     Controls(Option<Action>),
     /// What function keys do, since phones lack them and browsers may keep them.
     Tools,
+    Account,
+    Password,
 }
 
 impl Page {
     pub(super) fn heading(self) -> &'static str {
         match self {
-            Self::Main => "Menu",
-            Self::Settings => "Settings",
-            Self::Controls(_) => "Controls",
-            Self::Tools => "Tools",
+            Self::Main => tr!("Menu"),
+            Self::Settings => tr!("Settings"),
+            Self::Controls(_) => tr!("Controls"),
+            Self::Tools => tr!("Tools"),
+            Self::Account => tr!("Account"),
+            Self::Password => tr!("Change password"),
         }
     }
 }

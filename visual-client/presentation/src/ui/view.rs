@@ -2,18 +2,16 @@
 
 use std::hash::{BuildHasher, Hash};
 
+use dee_model::theme::FramedPart;
 use glam::Vec2;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use super::labels;
+use super::picture::Picture;
 use super::role::Role;
 use super::style::Length::{Percent, Units};
 use super::style::{AlignItems, FlexDirection, JustifyContent, Position, Rgba, Style, is_default};
 use super::ui_action::UiAction;
-
-/// The longest that any one text is drawn, whoever wrote it.
-const MAX_TEXT_CHARS: usize = 4000;
 
 /// Names a view for as long as it stays on screen, and is then never used again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -31,7 +29,12 @@ pub struct View {
     /// Whether it stops the mouse and touches. They pass through any other view, to what is behind.
     #[serde(default, skip_serializing_if = "is_default")]
     pub solid: bool,
-    /// A view with text has no children.
+    /// Whether it follows a pointer that goes down on it, as a slider or a slot does.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub drags: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub picture: Option<Picture>,
+    /// A view with text has no children and no picture.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<Text>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -47,6 +50,17 @@ pub struct View {
     /// Whether it is the picture of a key, which a touch screen leaves out.
     #[serde(skip)]
     pub(super) needs_keys: bool,
+    #[serde(skip)]
+    pub(super) tooltip: Option<String>,
+    /// Which of the theme's frames and borders it takes.
+    #[serde(skip)]
+    pub(super) part: Option<FramedPart>,
+    /// Whether the theme leaves its corners alone.
+    #[serde(skip)]
+    pub(super) keeps_radius: bool,
+    /// Whether it is laid out from the left in every language.
+    #[serde(skip)]
+    pub(super) keeps_direction: bool,
 }
 
 /// Lines are 1.2 times the size apart.
@@ -56,14 +70,37 @@ pub struct Text {
     pub words: String,
     pub size: f32,
     pub color: Rgba,
-    pub centred: bool,
+    pub align: TextAlign,
+    /// Whether the theme's font for headings is tried first.
+    pub heading: bool,
+    /// Whether it has a dark drop shadow, since it may have nothing but the world behind it.
+    pub shadow: bool,
     /// Whether it is broken to fit, between words or else within one. A line feed always breaks it.
     pub wraps: bool,
+    /// It is cut to one line of so many characters, once it has been translated.
+    #[serde(skip)]
+    pub(super) line_chars: Option<usize>,
+    /// It wraps if it is wider than this, once it has been translated.
+    #[serde(skip)]
+    pub(super) max_width: Option<f32>,
 }
 
-pub fn text(words: impl AsRef<str>, size: f32, color: Rgba) -> View {
-    let words = labels::shortened(words.as_ref(), MAX_TEXT_CHARS);
-    View { text: Some(Text { words, size, color, centred: false, wraps: true }), ..View::default() }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "typescript", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+pub enum TextAlign {
+    Left,
+    Center,
+    Right,
+}
+
+/// The words are translated when the frame is finished, so pass what a player typed through
+/// [`verbatim`](super::labels::verbatim).
+pub fn text(words: impl Into<String>, size: f32, color: Rgba) -> View {
+    let (words, align, line_chars, max_width) = (words.into(), TextAlign::Left, None, None);
+    let (heading, shadow, wraps) = (false, false, true);
+    let text = Text { words, size, color, align, heading, shadow, wraps, line_chars, max_width };
+    View { text: Some(text), ..View::default() }
 }
 
 /// Things side by side.
@@ -119,9 +156,9 @@ impl View {
         if hidden { nothing() } else { self }
     }
 
-    /// Makes it a button, unless it is a field.
+    /// Makes it a button, unless it is a field or a slider.
     pub fn on(mut self, press: UiAction) -> Self {
-        if !matches!(self.role, Role::Field(_)) {
+        if !matches!(self.role, Role::Field(_) | Role::Slider { .. }) {
             let holds = matches!(press, UiAction::Hold(_) | UiAction::Charge(_));
             self.role = Role::Button { name: None, chosen: None, unavailable: false, holds };
         }
@@ -184,14 +221,48 @@ impl View {
     }
 
     /// Wraps a text that would be much wider than this. Under a `max_width`, Bevy gives it one line's height.
-    pub fn at_most(self, width: f32) -> Self {
-        const LETTER_EMS: f32 = 0.55;
-        let is_long = |text: &Text| text.words.chars().count() as f32 * text.size * LETTER_EMS > width;
-        if self.text.as_ref().is_some_and(is_long) {
-            column(0.0).rigid().styled(|style| style.width = Units(width)).child(self)
-        } else {
-            self.unbroken()
-        }
+    pub fn at_most(mut self, width: f32) -> Self {
+        self.text.iter_mut().for_each(|text| text.max_width = Some(width));
+        self
+    }
+
+    /// Cuts a text to one line of at most so many characters.
+    pub fn cut(mut self, max_chars: usize) -> Self {
+        self.text.iter_mut().for_each(|text| text.line_chars = Some(max_chars));
+        self
+    }
+
+    pub(super) fn in_heading_font(mut self) -> Self {
+        self.text.iter_mut().for_each(|text| text.heading = true);
+        self
+    }
+
+    pub(super) fn shadowed(mut self) -> Self {
+        self.text.iter_mut().for_each(|text| text.shadow = true);
+        self
+    }
+
+    pub(super) fn pictured(self, picture: Option<Picture>) -> Self {
+        Self { picture, ..self }
+    }
+
+    pub(super) fn as_part(self, part: FramedPart) -> Self {
+        Self { part: Some(part), ..self }
+    }
+
+    /// A circle or a pill, in every theme.
+    pub(super) fn round(self) -> Self {
+        Self { keeps_radius: true, part: None, ..self }
+    }
+
+    pub(super) fn unmirrored(self) -> Self {
+        Self { keeps_direction: true, ..self }
+    }
+
+    /// Changes it and all that is within it.
+    pub(super) fn visit(&mut self, change: &mut dyn FnMut(&mut Self)) {
+        change(self);
+        self.children.iter_mut().for_each(|child| child.visit(change));
     }
 
     /// Takes whatever room its neighbours leave.
@@ -224,7 +295,7 @@ impl View {
 
     /// Puts its lines, or its children, in the middle.
     pub fn centred(mut self) -> Self {
-        self.text.iter_mut().for_each(|text| text.centred = true);
+        self.text.iter_mut().for_each(|text| text.align = TextAlign::Center);
         self.aligned(AlignItems::Center).justified(JustifyContent::Center)
     }
 
@@ -235,7 +306,8 @@ impl View {
 
     /// Leaves the flow, and has its `anchor` at this point of its parent.
     pub fn at(self, point: Vec2, anchor: Vec2) -> Self {
-        self.styled(|style| style.position = Some(Position { point: point.into(), anchor: anchor.into() }))
+        let position = Position { point: point.into(), anchor: anchor.into(), turn: 0.0 };
+        self.styled(|style| style.position = Some(position))
     }
 
     /// Leaves the flow, and covers its parent.

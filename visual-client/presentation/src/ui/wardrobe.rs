@@ -2,6 +2,7 @@
 
 use dee_model::look::Wardrobe;
 use dee_model::time::Time;
+use dee_model::tr;
 use dee_replica::Replica;
 
 use super::labels;
@@ -13,7 +14,7 @@ use super::ui_action::{UiAction, WardrobeChoice};
 use super::view::{View, column, row};
 use super::widgets::{note, option, pressable, primary, scrolling, window};
 
-pub(super) const HEADING: &str = "Your avatar";
+pub(super) const HEADING: &str = tr!("Your avatar");
 /// The most colours, parts, or choices for one part, that are drawn. The rest are not offered.
 const MAX_CHOICES: usize = 64;
 
@@ -32,10 +33,11 @@ pub(super) fn view(replica: &Replica, now: Time, screen: Screen) -> Option<View>
     };
     let colors = wardrobe.colors.iter().take(MAX_CHOICES).enumerate().map(|(index, &color)| {
         let swatch = pressable(UiAction::Wear(WardrobeChoice::Color(index)))
-            .named(format!("Colour {}", index + 1))
+            .named(tr!("Colour {n}", n = index + 1))
             .chosen(worn.color == Some(color))
             .sized(36.0, 36.0)
-            .filled(theme::color(color), 22.0);
+            .filled(theme::color(color), 22.0)
+            .round();
         swatch.edged(if worn.color == Some(color) { theme::INK } else { theme::PANEL }, 3.0)
     });
     let parts = wardrobe.parts.iter().take(MAX_CHOICES).map(|(part, choices)| {
@@ -43,11 +45,11 @@ pub(super) fn view(replica: &Replica, now: Time, screen: Screen) -> Option<View>
         let wear = |choice: &str| UiAction::Wear(WardrobeChoice::Part(part.clone(), choice.to_owned()));
         let choices = choices.iter().take(MAX_CHOICES);
         let choices = choices.map(|(name, it)| option(&labels::title(name), worn == Some(it), wear(name)));
-        section(part, [option("None", worn.is_none(), wear(""))].into_iter().chain(choices).collect())
+        section(part, [option(tr!("None"), worn.is_none(), wear(""))].into_iter().chain(choices).collect())
     });
-    let sections = scrolling([section("colour", colors.collect())].into_iter().chain(parts));
+    let sections = scrolling([section(tr!("Colour"), colors.collect())].into_iter().chain(parts));
     let width = if screen.touch && !screen.is_narrow() { (screen.size.x / 2.0).min(360.0) } else { 360.0 };
-    let sheet = window(HEADING, width).children([sections, primary("Done", UiAction::Close)]);
+    let sheet = window(HEADING, width).children([sections, primary(tr!("Done"), UiAction::Close)]);
     // The camera puts the avatar on the right, or at the top of an upright screen.
     Some(if screen.size.x < screen.size.y {
         let sheet = sheet.styled(|style| style.max_height = Length::Percent(52.0));

@@ -1,6 +1,8 @@
 //! The pieces that screens are made of.
 
-use super::labels;
+use dee_model::theme::FramedPart;
+use dee_model::tr;
+
 use super::role::Role;
 use super::style::Length::{Percent, Units};
 use super::style::{AlignItems, JustifyContent, Rgba};
@@ -10,26 +12,29 @@ use super::view::{View, column, row, text};
 
 /// The longest that a button's words are shown.
 const MAX_BUTTON_CHARS: usize = 60;
+const MAX_ANSWER_CHARS: usize = 1000;
 
 /// A sheet with a heading, and a button that closes it.
 pub fn window(title: &str, width: f32) -> View {
-    let name = labels::line(title, MAX_BUTTON_CHARS);
-    let top = row(8.0).rigid().children([heading(title).growing(), close_button()]);
-    sheet(width).role(Role::Dialog { name }).child(top)
+    let top = row(8.0).rigid().children([heading(title).growing(), close_button(UiAction::Dismiss)]);
+    sheet(width).role(Role::Dialog { name: title.to_owned() }).child(top)
 }
 
-pub(super) fn close_button() -> View {
+pub(super) fn close_button(press: UiAction) -> View {
     let cross = text("×", theme::TITLE, MUTED);
-    pressable(UiAction::Dismiss).named("Close").sized(28.0, 28.0).centred().child(cross)
+    View { part: None, ..pressable(press) }.named(tr!("Close")).sized(28.0, 28.0).centred().child(cross)
 }
 
 pub fn heading(words: &str) -> View {
-    text(labels::line(words, MAX_BUTTON_CHARS), theme::TITLE, ACCENT).role(Role::Heading)
+    text(words, theme::TITLE, ACCENT).cut(MAX_BUTTON_CHARS).in_heading_font().role(Role::Heading)
 }
 
 pub fn sheet(width: f32) -> View {
     let sheet = column(10.0).wide(width).padded(16.0, 14.0).filled(theme::PANEL, 12.0).edged(theme::RIM, 1.0);
-    sheet.solid().styled(|style| (style.max_height, style.min_height) = (Percent(100.0), Units(0.0)))
+    sheet
+        .as_part(FramedPart::Panel)
+        .solid()
+        .styled(|style| (style.max_height, style.min_height) = (Percent(100.0), Units(0.0)))
 }
 
 /// A dark background for text that is over the world.
@@ -52,11 +57,11 @@ pub(super) fn scrolling_with_gap(gap: f32, rows: impl IntoIterator<Item = View>)
 
 /// A button with nothing on it yet.
 pub fn pressable(press: UiAction) -> View {
-    row(8.0).filled(theme::BUTTON, 7.0).edged(Rgba::NONE, 1.5).on(press)
+    row(8.0).filled(theme::BUTTON, 7.0).edged(Rgba::NONE, 1.5).as_part(FramedPart::Button).on(press)
 }
 
 pub fn button(label: &str, press: UiAction) -> View {
-    let label = text(labels::line(label, MAX_BUTTON_CHARS), BODY, INK).unbroken();
+    let label = text(label, BODY, INK).cut(MAX_BUTTON_CHARS).unbroken();
     pressable(press).padded(11.0, 5.0).centred().rigid().child(label)
 }
 
@@ -77,7 +82,9 @@ pub fn submit(label: &str) -> View {
 
 /// One of a list of answers, with the digit that chooses it.
 pub(super) fn answer(index: usize, label: &str, press: UiAction) -> View {
-    pressable(press).padded(8.0, 6.0).children([digit(index), text(label, BODY, INK).growing()])
+    pressable(press)
+        .padded(8.0, 6.0)
+        .children([digit(index), text(label, BODY, INK).cut(MAX_ANSWER_CHARS).growing()])
 }
 
 pub(super) fn digit(index: usize) -> View {
@@ -86,23 +93,25 @@ pub(super) fn digit(index: usize) -> View {
 
 /// The picture of a key.
 pub(super) fn key(name: &str) -> View {
+    // A letter on a key is not the compass's point of that name.
+    let name = if name.chars().count() == 1 { super::labels::verbatim(name) } else { name.to_owned() };
     let key =
         row(0.0).padded(6.0, 1.0).filled(theme::KEY, 4.0).rigid().child(text(name, SMALL, INK).unbroken());
     View { needs_keys: true, ..key }
 }
 
-pub fn note(words: impl AsRef<str>) -> View {
+pub fn note(words: impl Into<String>) -> View {
     text(words, SMALL, MUTED)
 }
 
 pub(super) fn dot(color: Rgba, side: f32) -> View {
-    View::default().sized(side, side).filled(color, side / 2.0)
+    View::default().sized(side, side).filled(color, side / 2.0).round()
 }
 
 /// A name on the left and its value on the right.
 pub(super) fn labelled_value(name: &str, value: &str, color: Rgba) -> View {
     let line = row(14.0).justified(JustifyContent::SpaceBetween).aligned(AlignItems::FlexStart);
-    line.children([note(name).unbroken().hidden(name.is_empty()), text(value, SMALL, color)])
+    line.children([note(name).cut(32).unbroken().hidden(name.is_empty()), text(value, SMALL, color).cut(120)])
 }
 
 /// A bar that is full at 1.

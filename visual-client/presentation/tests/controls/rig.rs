@@ -81,6 +81,11 @@ impl Layout for Stacked {
         let min = Vec2::Y * 20.0 * id.0 as f32;
         Some(Rect { min, max: min + 20.0 })
     }
+
+    /// They are found just left of the viewport, where they cover nothing of the world.
+    fn solid_at(&self, point: Vec2) -> Option<ViewId> {
+        (point.x == -1.0).then_some(ViewId((point.y / 20.0) as u32))
+    }
 }
 
 pub(crate) struct Rig {

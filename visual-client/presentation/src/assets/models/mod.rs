@@ -1,6 +1,7 @@
 //! The game's models, as the scene has them.
 
 mod clips;
+mod figure;
 mod import;
 mod materials;
 mod mesh_data;
@@ -11,6 +12,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 pub use self::clips::{BonePose, Clip};
+pub(crate) use self::figure::{Figure, FigurePiece};
 pub(super) use self::import::{ImportedModel, MAX_MATERIALS, import};
 pub use self::mesh_data::MAX_MORPHS;
 pub use self::skeleton::{Attachment, Bone, MAX_JOINTS, Skeleton, Skin};

@@ -1,5 +1,7 @@
 //! Sends each input to the right place: a button, a line of text, the open screen or the world.
 
+mod dragging;
+
 use glam::Vec2;
 
 use super::context::UiRequest;
@@ -9,6 +11,7 @@ use super::held_keys::Source;
 use super::host::{Layout, UiStatus, ViewEvent};
 use super::layers::Layers;
 use super::lobby::Lobby;
+use super::screens::ScreenAction;
 use super::selection::{Selection, Waiting};
 use super::text_field::TextField;
 use super::ui_action::UiAction;
@@ -45,13 +48,16 @@ impl Receiver<'_> {
     }
 
     fn caret(&self) -> usize {
-        if let Self::Lobby(lobby, _) = self { lobby.caret() } else { 0 }
+        match self {
+            Self::Lobby(lobby, _) => lobby.caret(),
+            Self::Game(game) => game.game_ui.caret(),
+        }
     }
 
     fn field(&mut self, index: usize) -> Option<&mut TextField> {
         match self {
             Self::Lobby(lobby, _) => lobby.field(index),
-            Self::Game(game) => game.game_ui.line(),
+            Self::Game(game) => game.game_ui.field(index),
         }
     }
 
@@ -107,6 +113,7 @@ impl<'a, 'b> InputRouter<'a, 'b> {
                 break;
             }
         }
+        self.poll_mouse();
         if let Receiver::Game(game) = &mut self.receiver {
             let input = game.context.input;
             game.let_go(|source| match source {
@@ -139,6 +146,7 @@ impl<'a, 'b> InputRouter<'a, 'b> {
             _ => None,
         };
         match event {
+            ViewEvent::Press { id } if self.selection.long_pressed.take() == Some(id) => {}
             ViewEvent::Press { id } => match self.layers.press_of(id) {
                 Some(&UiAction::Hold(action)) => self.selection.hold(id, Some(action)),
                 Some(UiAction::Charge(call)) => {
@@ -147,9 +155,21 @@ impl<'a, 'b> InputRouter<'a, 'b> {
                 }
                 _ => self.press_view(self.layers.find(id)),
             },
-            ViewEvent::Release { id } => self.selection.release(|held| held == id),
+            ViewEvent::Release { id } => {
+                self.selection.release(|held| held == id);
+                self.let_go(|grabbed| grabbed == id);
+            }
+            ViewEvent::Grab { id, at } => self.grab(id, at.into(), false),
+            ViewEvent::Drag { at, .. } => self.drag(at.into()),
+            ViewEvent::Drop { at, over } => self.drop(at.into(), over),
             ViewEvent::Hover { .. } => self.selection.queue_event(event),
-            ViewEvent::Focus { id: None } => self.selection.clear(),
+            ViewEvent::Focus { id: None } => {
+                self.selection.clear();
+                self.stop_typing();
+            }
+            ViewEvent::Compose { text } => {
+                self.receiver.line().into_iter().for_each(|line| line.compose(&text))
+            }
             ViewEvent::Focus { id: Some(id) } => self.select(self.layers.find(id)),
             ViewEvent::Text { id, text } => {
                 if let Some(field) = field(id).and_then(|index| self.receiver.field(index)) {
@@ -176,13 +196,22 @@ impl<'a, 'b> InputRouter<'a, 'b> {
             UiInput::Wheel(_) => {}
             UiInput::Stick(direction) if self.status.has_screen => self.steer(*direction, true),
             UiInput::Stick(_) => {}
-            UiInput::FocusLost => self.selection.release(|_| true),
+            UiInput::FocusLost => {
+                self.selection.release(|_| true);
+                self.let_go(|_| true);
+            }
         }
     }
 
     fn take_mouse(&mut self, button: MouseButton, point: Vec2) {
-        let press = self.under(point).and_then(|id| self.layers.press_of(id));
-        match press.filter(|_| button == MouseButton::Left) {
+        let view =
+            self.under(point).and_then(|id| self.layers.find(id)).filter(|_| button == MouseButton::Left);
+        self.stop_typing();
+        if let Some(view) = view.filter(|view| view.drags) {
+            self.selection.clear();
+            return self.grab(view.id, point, true);
+        }
+        match view.and_then(|view| view.press.as_ref()) {
             Some(UiAction::Charge(call)) => {
                 self.in_game(|game| game.charge(*call.clone(), Source::Control(Control::Mouse(button))))
             }
@@ -205,10 +234,11 @@ impl<'a, 'b> InputRouter<'a, 'b> {
         }
         let (buttons, has_line) = (self.layers.buttons(), self.receiver.line().is_some());
         let game = self.receiver.game();
-        let is_modal = game.is_none_or(|game| game.game_ui.modal.is_some());
+        let is_modal = game.is_none_or(|game| game.game_ui.modal.is_some() || game.game_ui.has_window());
         let is_numbered = !has_line && game.is_some_and(|game| game.game_ui.is_numbered(game.replica));
         let numbered = key_press.index().filter(|_| !key_press.repeat && is_numbered);
         let has_screen = self.status.has_screen;
+        let is_in_input = game.is_some_and(|game| game.game_ui.screens.typing().is_some());
         match (selected, key_press.direction(), key_press.key.as_str()) {
             (Some(_), ..) if key_press.confirms() => self.press_view(selected),
             (None, ..) if key_press.confirms() && (has_line || self.receiver.game_is(GameUi::is_picking)) => {
@@ -224,11 +254,11 @@ impl<'a, 'b> InputRouter<'a, 'b> {
             (.., "Tab") if is_modal => self.tab(),
             (.., "PageDown") if has_screen => self.scroll(4.0),
             (.., "PageUp") if has_screen => self.scroll(-4.0),
-            _ if key_press.closes() && has_screen => self.press(UiAction::Close),
+            _ if key_press.closes() && (has_screen || is_in_input) => self.press(UiAction::Close),
             _ if numbered.is_some() => {
                 self.press_view(numbered.and_then(|index| buttons.get(index).copied()))
             }
-            _ if key_press.repeat => {}
+            _ if key_press.repeat || (is_in_input && !key_press.control.is_on_pad()) => {}
             _ => self.in_game(|game| game.handle_key(key_press)),
         }
     }
@@ -247,12 +277,21 @@ impl<'a, 'b> InputRouter<'a, 'b> {
         let next = buttons.iter().skip_while(|view| Some(view.id) != current.map(|it| it.id)).nth(1);
         // From one field it goes to the next, past any button between.
         let is_in_field = current.is_some_and(|it| matches!(it.press, Some(UiAction::Field(_))));
-        let field = self.field_view(self.receiver.caret() + 1).filter(|_| is_in_field);
+        let is_form = !self.receiver.game_is(|game| game.screens.typing().is_some());
+        let field = self.field_view(self.receiver.caret() + 1).filter(|_| is_in_field && is_form);
         self.select(field.or(next.or(buttons.first()).copied()));
     }
 
     fn steer(&mut self, direction: Vec2, is_stick: bool) {
         let (buttons, current) = (self.layers.buttons(), self.current());
+        if let Some(&UiAction::Screen(ScreenAction::Slide(id))) = current.and_then(|view| view.press.as_ref())
+            && direction.x.abs() > direction.y.abs()
+        {
+            return self.in_game(|game| {
+                game.game_ui.screens.slide_by(id, direction.x.signum());
+                game.use_widget(game.game_ui.screens.call_of(id));
+            });
+        }
         let next = match (self.receiver.game().and_then(|game| game.game_ui.pie()), current) {
             (Some(pie), _) if is_stick || current.is_none() => {
                 buttons.get(pie.slice_toward(direction)).copied()
@@ -281,15 +320,24 @@ impl<'a, 'b> InputRouter<'a, 'b> {
     fn select(&mut self, view: Option<&View>) {
         let Some(view) = view else { return };
         self.selection.select(Some(view.id));
-        if let Some(field @ UiAction::Field(_)) = &view.press {
-            self.press(field.clone());
+        match &view.press {
+            Some(field @ UiAction::Field(_)) => self.press(field.clone()),
+            _ => self.stop_typing(),
         }
     }
 
-    /// Scrolls the log if it is open, or else the list in front.
+    /// Takes the caret from any input of the game's screens.
+    fn stop_typing(&mut self) {
+        self.in_game(|game| game.game_ui.screens.type_in(None));
+    }
+
+    /// Scrolls the list that the cursor or the keys are in, or else the log if it is open, or else the list in front.
     fn scroll(&mut self, notches: f32) {
         let mut lists = self.layers.shown().filter(|view| view.scrolls());
         let list = if self.receiver.game_is(GameUi::shows_history) { lists.next() } else { lists.last() };
+        let pointed = self.selection.selected().or(self.selection.hovered());
+        let around = pointed.map(|id| self.layers.ancestry(id)).unwrap_or_default();
+        let list = around.into_iter().find(|view| view.scrolls()).or(list);
         let earlier = self.status.scroll.map_or(0.0, |(_, units)| units);
         self.status.scroll = list.map(|list| (list.id, earlier + notches * UNITS_PER_NOTCH));
     }
@@ -308,6 +356,8 @@ impl<'a, 'b> InputRouter<'a, 'b> {
         }
         match (press, &mut self.receiver) {
             (UiAction::Dismiss, _) => self.press(UiAction::Close),
+            (UiAction::Language(locale), Receiver::Lobby(_, settings)) => settings.locale = Some(locale),
+            (UiAction::Language(locale), Receiver::Game(game)) => game.settings.locale = Some(locale),
             (UiAction::Quit, _) => self.status.quit = true,
             (UiAction::Edit(command), _) => self.selection.request(UiRequest::Edit(command)),
             (UiAction::Tool(action), Receiver::Game(game)) => {
