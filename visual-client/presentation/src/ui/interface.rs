@@ -27,7 +27,7 @@ use super::screen::Screen;
 use super::selection::Selection;
 use super::theme::Palette;
 use super::tooltip::Tooltip;
-use super::ui_action::UiAction;
+use super::ui_action::{Page, UiAction};
 use super::view::{View, ViewId, nothing};
 use super::{labels, readings};
 use crate::assets::AssetLibrary;
@@ -104,15 +104,21 @@ impl Ui {
     /// Takes the reason if the request was refused.
     pub fn account_answered(&mut self, outcome: Result<(), &str>) {
         self.game.account.answered(outcome);
+        if !matches!(self.game.modal, Some(Modal::Menu(Page::Password))) || outcome.is_ok() {
+            self.game.modal = Some(Modal::Menu(Page::Account));
+        }
     }
 
     /// The wardrobe opens for a new account, once its avatar has appeared.
     pub fn enter_world(&mut self, is_new_account: bool) {
-        (self.game, self.windows) = (GameUi { is_new_account, ..GameUi::default() }, None);
+        self.leave_world();
+        self.game.is_new_account = is_new_account;
     }
 
     pub fn leave_world(&mut self) {
-        (self.game, self.windows) = Default::default();
+        // A request about the account may end in joining again.
+        let account = std::mem::take(&mut self.game.account);
+        (self.game, self.windows) = (GameUi { account, ..GameUi::default() }, None);
     }
 
     pub fn route(
@@ -127,8 +133,7 @@ impl Ui {
         let focus = InputRouter::new(&mut self.selection, &self.layers, layout, &mut self.status, receiver)
             .route(inputs);
         let (selection, is_touch) = (&mut self.selection, context.device == Device::Touch);
-        let pointed =
-            selection.selected().filter(|_| !is_touch && !self.status.typing).or(selection.hovered());
+        let pointed = selection.pointed();
         let is_dragging = selection.grab.as_ref().is_some_and(|grab| grab.has_moved);
         self.tooltip.follow(pointed.filter(|_| !is_dragging), &self.layers, layout, context);
         if is_touch && self.tooltip.is_shown() {

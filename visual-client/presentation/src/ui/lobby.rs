@@ -73,8 +73,9 @@ pub fn sentence(message: &str) -> String {
         return message.to_owned();
     }
     let message = labels::line(message.trim_end_matches('.'), MAX_ERROR_CHARS);
+    let stop = (!message.ends_with(['!', '?', '。', '؟'])).then_some('.');
     let mut letters = message.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(stop).collect()
 }
 
 pub fn error_banner(error_text: Option<&str>) -> View {

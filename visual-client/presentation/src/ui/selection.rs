@@ -35,6 +35,8 @@ pub(super) struct Selection {
     pub(super) grab: Option<Grab>,
     /// What a finger has rested on until its tooltip showed. Lifting the finger does not press it.
     pub(super) long_pressed: Option<ViewId>,
+    /// Whether the keys or a gamepad were used after the cursor last came to a view.
+    pub(super) follows_keys: bool,
     hovered: Option<ViewId>,
     selected: Option<ViewId>,
     /// The on-screen buttons that are down, each with the action that it stands for, if it is not one of the game's keys.
@@ -47,7 +49,9 @@ impl Selection {
     pub(super) fn queue_event(&mut self, event: ViewEvent) {
         match event {
             ViewEvent::Hover { id } => {
-                self.long_pressed.take_if(|_| id.is_some() && self.hovered != id);
+                if id.is_some() && self.hovered != id {
+                    (self.long_pressed, self.follows_keys) = (None, false);
+                }
                 self.hovered = id;
             }
             event => self.queue(Waiting::Event(event)),
@@ -70,6 +74,11 @@ impl Selection {
 
     pub(super) fn selected(&self) -> Option<ViewId> {
         self.selected
+    }
+
+    /// What the player's attention is on.
+    pub(super) fn pointed(&self) -> Option<ViewId> {
+        self.selected.filter(|_| self.follows_keys).or(self.hovered)
     }
 
     pub(super) fn select(&mut self, id: Option<ViewId>) {

@@ -186,6 +186,7 @@ impl<'a, 'b> InputRouter<'a, 'b> {
     }
 
     fn take(&mut self, input: &UiInput) {
+        self.selection.follows_keys = matches!(input, UiInput::KeyPress(_) | UiInput::Stick(_));
         match input {
             UiInput::KeyPress(key_press) if self.receiver.rebind(key_press.control) => {}
             UiInput::Mouse(button, _) if self.receiver.rebind(Control::Mouse(*button)) => {}
@@ -335,7 +336,7 @@ impl<'a, 'b> InputRouter<'a, 'b> {
     fn scroll(&mut self, notches: f32) {
         let mut lists = self.layers.shown().filter(|view| view.scrolls());
         let list = if self.receiver.game_is(GameUi::shows_history) { lists.next() } else { lists.last() };
-        let pointed = self.selection.selected().or(self.selection.hovered());
+        let pointed = self.selection.pointed();
         let around = pointed.map(|id| self.layers.ancestry(id)).unwrap_or_default();
         let list = around.into_iter().find(|view| view.scrolls()).or(list);
         let earlier = self.status.scroll.map_or(0.0, |(_, units)| units);

@@ -2,9 +2,13 @@
 
 mod accounts;
 mod fair;
+mod forge;
 mod game_keys;
 mod menus;
 mod phones;
+mod pictures;
+mod screens;
+mod themes;
 mod travel;
 mod verbs;
 
