@@ -10,11 +10,12 @@
 //! | `role`, `restore` | routes messages and orders the parts; reads the store at a start |
 //! | `admin` | requests from the command line and the HTTP API |
 //! | `players`, `live`, `custody`, `timers` | clients and creatures; changes of content; bodies; timers |
-//! | `scatter` | makes scattered things as avatars come near |
+//! | `scatter`, `services` | makes scattered things as avatars come near; requests to outside services |
 //! | `verbs`, `sign_in`, `edit_mode`, `receipts`, `export` | one verb; credentials; in-world editing; idempotency; exports |
 //! | `transaction`, `schedule` | runs one handler and stores its steps; shares time between kinds of work |
 //! | `runtime` | the Lua API |
 //! | `state` | all that a handler can change |
+//! | `json`, `plain` | values on their way to and from outside |
 
 mod admin;
 mod admin_errors;
@@ -22,9 +23,11 @@ mod check;
 mod custody;
 mod edit_mode;
 mod export;
+mod json;
 mod limits;
 mod link;
 mod live;
+mod plain;
 mod players;
 mod receipts;
 mod refusal;
@@ -33,6 +36,7 @@ mod role;
 mod runtime;
 mod scatter;
 mod schedule;
+mod services;
 mod sign_in;
 mod spatial;
 mod state;

@@ -39,8 +39,14 @@ pub(crate) const MAX_UNHEARD_NOTICES: usize = 1024;
 pub(crate) const MAX_HOLDING_DEPTH: usize = 32;
 /// Parts in one entity's own look.
 pub(crate) const MAX_PARTS: usize = 64;
-/// The size of a dialogue or a panel, counted as an entity's is.
+/// The size of a dialogue, a panel or a screen, counted as an entity's is.
 pub(crate) const MAX_SCREEN_BYTES: usize = 256 << 10;
+/// Screens that one avatar has open.
+pub(crate) const MAX_OPEN_SCREENS: usize = 32;
+/// Requests to one outside service that have not been answered.
+pub(crate) const MAX_WAITING_SERVICE_REQUESTS: usize = 10_000;
+/// Attempts at one outside service that are being made at once.
+pub(crate) const MAX_SERVICE_CALLS_IN_FLIGHT: usize = 8;
 /// Channels that one avatar is a member of.
 pub(crate) const MAX_CHANNELS_PER_AVATAR: usize = 256;
 /// Instances that exist at once, of all templates.

@@ -1,5 +1,6 @@
 //! What a player is told of a failure in the rules.
 
+use dee_model::tr;
 use dee_model::interface::PlayerRefusal;
 
 use crate::runtime::Failure;
@@ -16,7 +17,7 @@ impl From<Failure> for PlayerRefusal {
     fn from(failure: Failure) -> Self {
         match failure {
             Failure::Refused(reason) => Self(reason),
-            Failure::Fault(_) => "That did not work, because of an error in the game's rules.".into(),
+            Failure::Fault(_) => tr!("That did not work, because of an error in the game's rules.").into(),
         }
     }
 }

@@ -14,6 +14,7 @@ use dee_compiler::{Diagnostic, Folder};
 use dee_model::catalog::Catalog;
 use dee_model::ids::{EntityId, NodeId, Term};
 use dee_model::node::{Peer, Role};
+use dee_model::service::{ServiceCall, ServiceOutcome};
 use dee_model::time::Time;
 use dee_script::work_done;
 use dee_store::{Commit, StoredWorld};
@@ -27,6 +28,7 @@ use crate::restore::{RowReader, damaged};
 use crate::runtime::SharedState;
 use crate::scatter::ScatterRunner;
 use crate::schedule::{Lane, STEP_COST, Scheduler, TURN_COST, cost_of};
+use crate::services::ServiceRunner;
 use crate::sign_in::SignIn;
 use crate::timers::{TimerRunner, expire_next};
 use crate::transaction::{Journal, Transactions};
@@ -41,6 +43,7 @@ pub struct Conceptual {
     receipts: Receipts,
     timers: TimerRunner,
     scatter: ScatterRunner,
+    services: ServiceRunner,
     live: LiveContent,
     admin: AdminRequests,
     scheduler: Scheduler,
@@ -80,6 +83,8 @@ impl Conceptual {
             let parts = (players.sessions_mut(), &mut receipts, &mut live);
             reader.read(&mut tx, parts, key, row).ok_or_else(|| damaged(key))
         })?;
+        tx.state.borrow_mut().services.mix_into_keys([seed, term.0, now.0].map(u64::to_le_bytes).as_flattened());
+        let services = ServiceRunner::restore(&mut tx);
         live.make_live(&mut tx, &mut Preparation::default(), candidate, false)?;
         // The very first commit has a new term, which fences out the process that this one replaces.
         let mut custody = Custody::new(Term(term.0 + 1));
@@ -95,6 +100,7 @@ impl Conceptual {
             receipts,
             timers,
             scatter,
+            services,
             live,
             admin,
             scheduler,
@@ -153,6 +159,7 @@ impl Conceptual {
     /// Gives the rules what they make tokens and salts from. Without it they use their seed, which suits only a test.
     pub fn set_entropy(&mut self, entropy: [u8; 32]) {
         self.sign_in.secrets().set_key(entropy);
+        self.tx.state.borrow_mut().services.mix_into_keys(&entropy);
     }
 
     /// Brings the entities that a burst of verbs names into the processor's cache, and changes nothing.
@@ -167,6 +174,7 @@ impl Conceptual {
         let state = state.borrow();
         journal.is_due(state.now).then(|| {
             self.admin.archive().commit_taken(self.live.history());
+            self.services.commit_taken();
             let sessions = self.players.sessions();
             journal.take_commit(&state, backlog, self.custody.term(), |key, to| sessions.store_row(key, to))
         })
@@ -177,6 +185,7 @@ impl Conceptual {
         self.tx.set_now(now);
         self.tx.journal.committed(out);
         self.admin.archive().commit_durable();
+        self.services.commit_durable(&self.tx);
         self.settle();
         self.tx.journal.release(out);
     }
@@ -207,6 +216,17 @@ impl Conceptual {
             self.players.admit(&mut self.tx, verdict);
         }
         self.apply_effects();
+    }
+
+    /// The attempts at outside services that can be made now. Each one's outcome goes to [`Self::service_answered`].
+    pub fn take_service_calls(&mut self) -> Vec<ServiceCall> {
+        if self.stopped { Vec::new() } else { self.services.take_calls(&self.tx) }
+    }
+
+    /// Takes the outcome of an attempt. The answer, or the next attempt, follows in a later turn.
+    pub fn service_answered(&mut self, now: Time, id: u64, outcome: ServiceOutcome) {
+        self.tx.set_now(now);
+        self.services.attempted(&mut self.tx, id, outcome);
     }
 
     /// Runs Lua from outside the rules, which is a game's test, as one transaction.
@@ -258,6 +278,8 @@ impl Conceptual {
             Lane::Expiries => tx.state.borrow().next_due_row().map(|(due, _)| due),
             Lane::Scatter => at_once(self.scatter.has_work()),
             Lane::Dormancy => self.players.next_dormancy_review(),
+            Lane::Screens => self.players.next_redraw(),
+            Lane::Services => self.services.next_due(tx.now()),
         }
     }
 
@@ -280,6 +302,8 @@ impl Conceptual {
             Lane::Expiries => expire_next(tx),
             Lane::Scatter => return self.scatter.step(tx),
             Lane::Dormancy => players.review_next_creature(tx),
+            Lane::Screens => players.draw_next(tx),
+            Lane::Services => self.services.step(tx),
         }
         0
     }
@@ -302,6 +326,7 @@ impl Conceptual {
         self.timers.apply_effects(&mut self.tx);
         self.scatter.apply_effects(&mut self.tx);
         self.live.apply_effects(&mut self.tx);
+        self.services.apply_effects(&mut self.tx);
     }
 
     fn is_unsettled(&self) -> bool {

@@ -11,7 +11,7 @@ use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, LuaOptions, StdLib, Value,
 use rustc_hash::FxHashMap;
 
 use crate::meter::{BYTES_PER_INSTRUCTION, MAX_CALL_DEPTH, MAX_STRING_BYTES, Overrun};
-use crate::{locals, meter};
+use crate::{locals, meter, origins};
 
 /// Instructions between calls of the hook.
 const HOOK_INTERVAL: c_int = 250;
@@ -144,6 +144,11 @@ unsafe extern "C" fn allocate(data: *mut c_void, block: *mut c_void, old: usize,
         heap.table_bytes.set(new);
         heap.tables_made.set(heap.tables_made.get() + 1);
         heap.serials.borrow_mut().insert(result.addr(), heap.tables_made.get());
+        // SAFETY: this reads the call frames and allocates nothing in Lua. They are whole while a table is made.
+        origins::table_made(result.addr(), || unsafe {
+            let frame = game_frame(heap.state, 0)?;
+            Some((CStr::from_ptr(frame.short_src.as_ptr()).to_string_lossy().into_owned(), frame.currentline as u32))
+        });
     } else if new == 0 && old_bytes == heap.table_bytes.get() {
         heap.serials.borrow_mut().remove(&block.addr());
     }

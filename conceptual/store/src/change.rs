@@ -20,7 +20,7 @@ pub(super) const HEADER_BYTES: usize = 22;
 const MAX_SHIFT: i64 = 1 << 24;
 
 /// What a row holds. The numbers are part of the store's format, and rows are loaded in their order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum RowKind {
     /// The numbers given to types and worlds.
     Numbering = 0,
@@ -88,6 +88,18 @@ pub enum RowKind {
     Mount = 32,
     /// The seat that a carrier has last heard a rider to be in, by rider.
     HeardSeat = 33,
+    /// A screen that is open, by avatar and number.
+    Screen = 34,
+    /// The settings of an avatar's camera.
+    Camera = 35,
+    /// The latest timeline of an avatar's camera.
+    CameraPlayback = 36,
+    /// An entity's team.
+    Team = 37,
+    /// What an avatar's player reads.
+    Locale = 38,
+    /// A request to an outside service that has not been answered, by number.
+    ServiceRequest = 39,
 }
 
 impl RowKind {
@@ -128,6 +140,7 @@ impl RowKind {
             Scattered,
             Mount,
             HeardSeat,
+Screen, Camera, CameraPlayback, Team, Locale, ServiceRequest,
         ]
         .get(usize::from(number))
         .copied()

@@ -4,7 +4,7 @@ use crate::database::Result;
 use crate::error::StoreError;
 
 /// The format of the stores and backups that this release writes. Any change to how a row is encoded raises it.
-pub const STORE_FORMAT: u32 = 4;
+pub const STORE_FORMAT: u32 = 5;
 const OLDEST_FORMAT: u32 = 2;
 
 /// Refuses a format that this release can neither use nor upgrade.

@@ -9,6 +9,7 @@ use dee_admin_protocol::accounts::AccountRole;
 use dee_client_protocol::limits::MAX_SERVER_MESSAGE_BYTES;
 use dee_client_protocol::message::{Act, ToClient};
 use dee_cluster_protocol::record::Place;
+use dee_model::tr;
 use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, TypeId, WorldId};
 use dee_model::interface::PlayerRefusal;
@@ -64,15 +65,15 @@ impl EditMode {
     ) -> Result<Option<ToClient>, PlayerRefusal> {
         let (account, world) = designer(&tx.state.borrow(), actor)?;
         let mut args = Options::new(Value::record(act.args.clone()), "an edit", KEYS)?;
-        let entity = args.take("entity", options::entity)?.ok_or("Say which entity.");
-        let entity_type = args.take("type", options::text)?.ok_or("Say which type.");
+        let entity = args.take("entity", options::entity)?.ok_or(tr!("Say which entity."));
+        let entity_type = args.take("type", options::text)?.ok_or(tr!("Say which type."));
         let edit = match &*args.take("do", options::text)?.unwrap_or_default() {
             "begin" => return Ok(None),
             "export" => return export_message(tx, world).map(Some),
             "undo" => {
                 let last = self.undos.get_mut(&actor).and_then(VecDeque::pop_back);
                 return self
-                    .make_edit(tx, actor, &account, last.ok_or("There is nothing to undo.")?)
+                    .make_edit(tx, actor, &account, last.ok_or(tr!("There is nothing to undo."))?)
                     .map(|_| None);
             }
             "place" => Edit::Place(
@@ -87,7 +88,7 @@ impl EditMode {
                 let action = format!("sculpt it within {} m of {}, {}", brush.radius, brush.x, brush.z);
                 Edit::Sculpt(world, sculpted(&tx.state.borrow(), world, &brush), action)
             }
-            _ => return Err("An edit is begin, place, move, delete, sculpt, undo or export.".into()),
+            _ => return Err(tr!("An edit is begin, place, move, delete, sculpt, undo or export.").into()),
         };
         let undo = self.make_edit(tx, actor, &account, edit)?;
         let undos = self.undos.entry(actor).or_default();
@@ -167,7 +168,7 @@ impl EditMode {
 }
 
 fn take_place(args: &mut Options, world: WorldId) -> Result<Place, PlayerRefusal> {
-    let at = args.take("at", options::vector)?.ok_or("Say where.")?;
+    let at = args.take("at", options::vector)?.ok_or(tr!("Say where."))?;
     Ok(take_pose_keys(args, exact_place(world, at))?)
 }
 
@@ -189,9 +190,9 @@ fn export_message(tx: &Transactions, world: WorldId) -> Result<ToClient, PlayerR
     let state = tx.state.borrow();
     let file = export_world(&state, &state.schema().world_name(world), tx.vm())?;
     if file.text.len() > MAX_EXPORT_BYTES {
-        return Err(PlayerRefusal(format!(
-            "The world comes to over {} MiB; export it from the console.",
-            MAX_EXPORT_BYTES >> 20
+        return Err(PlayerRefusal(tr!(
+            "The world comes to over {n} MiB; export it from the console.",
+            n = MAX_EXPORT_BYTES >> 20
         )));
     }
     let world = state.schema().world_name(world.declared());
@@ -204,7 +205,7 @@ fn designer(state: &State, actor: EntityId) -> Result<(String, WorldId), PlayerR
         .entities
         .account_of(actor)
         .filter(|name| state.accounts().summary(name).role >= AccountRole::Designer);
-    Ok((account.ok_or("Only a designer can edit the world.")?.to_owned(), state.locations.world_of(actor)))
+    Ok((account.ok_or(tr!("Only a designer can edit the world."))?.to_owned(), state.locations.world_of(actor)))
 }
 
 fn placeable(state: &State, name: &str) -> Result<TypeId, PlayerRefusal> {
@@ -212,7 +213,7 @@ fn placeable(state: &State, name: &str) -> Result<TypeId, PlayerRefusal> {
     let has_body = state.schema().blueprint(id).is_some_and(|blueprint| blueprint.declared.has_body());
     has_body
         .then_some(id)
-        .ok_or_else(|| PlayerRefusal(format!("The type {name:?} has no body, so it cannot stand anywhere.")))
+        .ok_or_else(|| PlayerRefusal(tr!("The type \"{name}\" has no body, so it cannot stand anywhere.", name = name)))
 }
 
 fn is_character(state: &State, id: EntityId) -> bool {

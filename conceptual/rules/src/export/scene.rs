@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use dee_cluster_protocol::record::Place;
 use dee_compiler::Placement;
+use dee_model::tr;
 use dee_model::catalog::BodyKind;
 use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
@@ -58,10 +59,10 @@ pub(crate) fn current_definition(
     let (Some(entity), Some(body), Some(blueprint)) =
         (state.entities.get(id), state.entities.body(id), state.entities.blueprint(id))
     else {
-        return Err("It is not there any more.".into());
+        return Err(tr!("It is not there any more.").into());
     };
     if !body.present || (entity.avatar && own != Some(id)) {
-        return Err("A player, or something that is held, cannot be edited.".into());
+        return Err(tr!("A player, or something that is held, cannot be edited.").into());
     }
     let pose = placed_pose(body);
     let place =

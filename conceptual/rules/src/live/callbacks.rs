@@ -25,6 +25,7 @@ enum CallbackSource {
     Timer(u64),
     Request(u64),
     Dialogue { avatar: EntityId },
+    ServiceRequest(u64),
 }
 
 /// The methods that a change of content takes from each type.
@@ -108,6 +109,9 @@ impl<'a> Redirection<'a> {
                     CallbackSource::Request(number) => {
                         state.requests.redirect(&mut state.undo, id, number, new.cloned())
                     }
+                    CallbackSource::ServiceRequest(number) => {
+                        state.services.redirect(&mut state.undo, number, new.cloned())
+                    }
                     CallbackSource::Dialogue { avatar } => {
                         state.screens.redirect_dialog(&mut state.undo, avatar, new.cloned())
                     }
@@ -128,7 +132,7 @@ impl<'a> Redirection<'a> {
         let (declared, (first, keeper)) = (&blueprint.declared, calls[0]);
         let what = match keeper {
             CallbackSource::Timer(_) => "a timer",
-            CallbackSource::Request(_) => "a waiting request",
+            CallbackSource::Request(_) | CallbackSource::ServiceRequest(_) => "a waiting request",
             CallbackSource::Dialogue { .. } => "an open dialogue",
         };
         let others =
@@ -158,7 +162,10 @@ fn callbacks(state: &State) -> impl Iterator<Item = (EntityId, CallbackSource, &
     });
     let dialogues =
         state.screens.listeners().map(|(avatar, (id, it))| (*id, CallbackSource::Dialogue { avatar }, it));
-    timers.chain(requests).chain(dialogues)
+    let services = state.services.iter().filter_map(|(number, pending)| {
+        pending.listener.as_ref().map(|(id, callback)| (*id, CallbackSource::ServiceRequest(number), callback))
+    });
+    timers.chain(requests).chain(dialogues).chain(services)
 }
 
 /// The names that a method has had, earlier or later, the nearest first.

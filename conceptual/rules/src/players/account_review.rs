@@ -9,6 +9,7 @@ use dee_model::ids::{ContentVersion, EntityId};
 use dee_model::time::Time;
 
 use super::sessions::Sessions;
+use crate::state::Read;
 use crate::transaction::{ClientEffect, Transactions};
 
 /// After a change of content, a client may ask for verbs that have gone for this long without losing trust.
@@ -47,6 +48,7 @@ impl AccountReview {
         for name in changed {
             let reason = tx.change(|state| state.accounts_mut().take_disconnect_reason(&name));
             let Some(avatar) = tx.state.borrow().entities.avatar_of(&name) else { continue };
+            tx.watchers.changed(Read::Account(avatar));
             match reason {
                 Some(reason) => sessions.expel(tx, avatar, &reason),
                 None => self.review_trust(tx, sessions, avatar, false),

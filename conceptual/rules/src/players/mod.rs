@@ -11,18 +11,20 @@ mod creatures;
 mod dormancy;
 mod inbox;
 mod private_views;
+mod screens;
 mod sessions;
 mod subscriptions;
 
 use std::collections::BTreeSet;
 
-use dee_client_protocol::message::{Act, Reply};
+use dee_client_protocol::message::{Act, Reply, ToClient};
 use dee_cluster_protocol::message::{ReachInfo, ToConceptual, ToGateway};
 use dee_model::idempotency::IdempotencyKey;
 use dee_model::ids::{EntityId, NodeId};
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::built_in;
 use dee_model::time::Time;
+use dee_model::tr;
 
 use self::account_review::AccountReview;
 use self::actors::ActorLinks;
@@ -30,6 +32,7 @@ use self::areas::AreaWatchers;
 use self::creatures::Creatures;
 use self::inbox::Inbox;
 use self::private_views::PrivateViews;
+use self::screens::Screens;
 pub(crate) use self::sessions::Sessions;
 use self::subscriptions::Subscriptions;
 use crate::edit_mode::EditMode;
@@ -52,6 +55,7 @@ pub(crate) struct Players {
     subscriptions: Subscriptions,
     areas: AreaWatchers,
     private_views: PrivateViews,
+    screens: Screens,
 }
 
 impl Players {
@@ -82,6 +86,7 @@ impl Players {
         self.areas.remove_gateway(peer);
         self.creatures.remove_node(peer);
         self.sessions.lose_gateway(tx, peer);
+        self.review_signs(tx, self.screens.signs());
     }
 
     /// Takes a message about a gateway's clients. One that may run a handler waits for its turn.
@@ -94,6 +99,7 @@ impl Players {
             | ToConceptual::Disconnect { connection, .. }
             | ToConceptual::Act(connection, ..)
             | ToConceptual::Menu(connection, ..)
+            | ToConceptual::Locale(connection, _)
             | ToConceptual::OutOfRange(connection, _) => self.inbox.push((gateway, connection), message),
             ToConceptual::ReachUpdated(connection, number, reach_info) => {
                 self.update_reach((gateway, connection), number, reach_info)
@@ -112,8 +118,14 @@ impl Players {
                     account_review::penalise(tx, actor, violation);
                 }
             }
-            ToConceptual::Subscribe(entities) => self.subscriptions.subscribe(gateway, entities),
-            ToConceptual::Unsubscribe(entities) => self.subscriptions.unsubscribe(gateway, &entities),
+            ToConceptual::Subscribe(entities) => {
+                self.subscriptions.subscribe(gateway, &entities);
+                self.review_signs(tx, entities);
+            }
+            ToConceptual::Unsubscribe(entities) => {
+                self.subscriptions.unsubscribe(gateway, &entities);
+                self.review_signs(tx, entities);
+            }
             ToConceptual::WatchAreas(areas) => self.areas.watch(gateway, areas),
             ToConceptual::UnwatchAreas(areas) => self.areas.unwatch(gateway, &areas),
             other => unreachable!("{other:?} is not about clients"),
@@ -146,7 +158,9 @@ impl Players {
             (ToConceptual::Act(_, act, reach_info), Some(actor)) => {
                 self.act(tx, receipts, (link, actor), act, reach_info)
             }
-            (ToConceptual::Menu(_, target, reach_info), Some(actor)) => {
+            (ToConceptual::Locale(_, tag), Some(avatar)) => sessions::set_locale(tx, avatar, Some(&tag)),
+            (ToConceptual::Menu(_, target, mut reach_info), Some(actor)) => {
+                self.count_screens_as_seen(tx, actor, &mut reach_info);
                 let entries = verbs::menu(tx, actor, target, &reach_info);
                 tx.journal.reply(link.0, ToGateway::Menu(link.1, target, entries));
             }
@@ -188,8 +202,9 @@ impl Players {
         receipts: &mut Receipts,
         actor: EntityId,
         mut act: Act,
-        reach_info: ReachInfo,
+        mut reach_info: ReachInfo,
     ) {
+        self.count_screens_as_seen(tx, actor, &mut reach_info);
         let (link, number) = (self.links().link_of(actor), act.number);
         let receipt = IdempotencyKey::take_from(&mut act.args).and_then(|key| {
             Some(ReceiptId::new(tx.state.borrow().entities.account_of(actor)?.to_owned(), key))
@@ -203,6 +218,15 @@ impl Players {
             outcome
         });
         self.answer(tx, actor, link, Reply { number, refusal: outcome.err().map(|refusal| refusal.0) });
+    }
+
+    /// What an actor's screens offer counts as shown to it, although its gateway has not seen it.
+    fn count_screens_as_seen(&mut self, tx: &mut Transactions, actor: EntityId, reach_info: &mut ReachInfo) {
+        if !reach_info.unseen.is_empty() {
+            self.draw_stale(tx, actor);
+            let offered = self.screens.offers(actor);
+            reach_info.unseen.retain(|id| !offered.contains(id));
+        }
     }
 
     fn run_verb(
@@ -231,8 +255,9 @@ impl Players {
 
     /// Stores a reply with the verb's effects. The journal sends it once that commit is durable.
     fn answer(&mut self, tx: &mut Transactions, actor: EntityId, link: Option<Link>, reply: Reply) {
-        // A client that has the reply also has the lines, the dialogue, the panel and the holdings that the verb gave it.
+        // A client that has the reply also has the lines, the windows and the holdings that the verb gave it.
         self.apply_effects(tx);
+        self.draw_stale(tx, actor);
         self.publish_private_views(tx);
         self.sessions.keep_reply(&mut tx.journal, actor, &reply);
         if let Some((gateway, connection)) = link {
@@ -275,7 +300,7 @@ impl Players {
         }
         let Some((act, reach_info)) = self.waiting_verbs.pop(actor, now) else { return };
         if awaited.is_some() {
-            let reply = Reply { number: act.number, refusal: Some("It is busy.".to_owned()) };
+            let reply = Reply { number: act.number, refusal: Some(tr!("It is busy.").to_owned()) };
             self.answer(tx, actor, self.links().link_of(actor), reply);
         } else {
             self.perform(tx, receipts, actor, act, reach_info);
@@ -288,12 +313,29 @@ impl Players {
             match effect {
                 ClientEffect::FieldChanged(id, field) => {
                     self.subscriptions.changed(id, field.as_ref());
-                    if tx.state.borrow().holdings.holder(id).is_some() {
-                        self.private_views.mark(PrivateTopic::Held(id));
-                    }
+                    self.private_views.field_changed(&tx.state.borrow(), id);
                 }
-                ClientEffect::OutwardChanged(id) => self.subscriptions.outward_changed(id),
-                ClientEffect::NameHidden => self.subscriptions.refresh(|_| true),
+                ClientEffect::FieldEdited(id, edit) => {
+                    self.subscriptions.edited(id, &edit);
+                    self.private_views.field_changed(&tx.state.borrow(), id);
+                }
+                ClientEffect::TeamChanged(id) => {
+                    self.subscriptions.changed(id, None);
+                    self.private_views.holder_changed(&tx.state.borrow(), id);
+                    self.private_views.mark(PrivateTopic::Team(id));
+                }
+                ClientEffect::ScreenChanged(avatar, number) => {
+                    let links = ActorLinks::new(&self.sessions, &self.creatures);
+                    self.screens.screen_changed(tx, links, (avatar, number));
+                }
+                ClientEffect::OutwardChanged(id) => {
+                    self.subscriptions.outward_changed(id);
+                    self.review_signs(tx, [id]);
+                }
+                ClientEffect::NameHidden => {
+                    self.subscriptions.refresh(|_| true);
+                    self.screens.mark_all_stale(tx.now());
+                }
                 ClientEffect::HolderChanged(id) => self.private_views.holder_changed(&tx.state.borrow(), id),
                 ClientEffect::Private(topic) => self.private_views.mark(topic),
                 ClientEffect::PresenceChanged(id) => {
@@ -307,14 +349,63 @@ impl Players {
                 ClientEffect::PatchChanged(world, patch) => self.areas.patch_changed(world, patch),
                 ClientEffect::WorldLookChanged(world) => self.areas.look_changed(world),
                 ClientEffect::Answered(id) => self.waiting_verbs.release(id),
-                ClientEffect::Connected(avatar) => self.private_views.send_all(&tx.state.borrow(), avatar),
-                ClientEffect::SessionReset(avatar) => self.waiting_verbs.forget(avatar),
+                ClientEffect::Connected(avatar) => {
+                    self.private_views.send_all(&tx.state.borrow(), avatar);
+                    self.screens.connected(tx, ActorLinks::new(&self.sessions, &self.creatures), avatar);
+                }
+                ClientEffect::Resumed(avatar) => self.repeat_removals(tx, avatar),
+                ClientEffect::SessionReset(avatar) => {
+                    self.waiting_verbs.forget(avatar);
+                    self.screens.review_screens(tx, ActorLinks::new(&self.sessions, &self.creatures), avatar);
+                }
                 ClientEffect::ContentChanged(old) => {
                     self.announce_content(tx, &old);
                     self.creatures.announce_brains(tx, &old);
+                    self.review_all_screens(tx);
                 }
             }
         }
+        self.screens.follow_changes(tx);
+    }
+
+    /// A client that stayed connected through a restart may have missed a screen's closing, or a reset.
+    fn repeat_removals(&mut self, tx: &mut Transactions, avatar: EntityId) {
+        self.private_views.mark(PrivateTopic::Camera(avatar));
+        self.private_views.mark(PrivateTopic::Team(avatar));
+        let state = tx.state.borrow();
+        for name in state.schema().screens.iter().filter(|it| state.open_screens.number_of(avatar, it).is_none()) {
+            self.links().send(&mut tx.journal, avatar, ToClient::Screen(name.clone(), None));
+        }
+    }
+
+    /// Closes the screens that new content lacks, and has the rest drawn by it.
+    fn review_all_screens(&mut self, tx: &mut Transactions) {
+        tx.change(|state| state.open_screens.close_undeclared(&mut state.undo, &state.entities.schema().screens));
+        self.review_signs(tx, self.subscriptions.all_seen());
+        self.screens.mark_all_stale(tx.now());
+    }
+
+    fn review_signs(&mut self, tx: &mut Transactions, entities: impl IntoIterator<Item = EntityId>) {
+        if tx.vm().content.screens.is_empty() && !self.screens.has_views() {
+            return;
+        }
+        for id in entities {
+            if self.screens.review_sign(tx, id, self.subscriptions.is_seen(id)) {
+                self.subscriptions.outward_changed(id);
+            }
+        }
+    }
+
+    pub(crate) fn next_redraw(&self) -> Option<Time> {
+        self.screens.next_due()
+    }
+
+    pub(crate) fn draw_next(&mut self, tx: &mut Transactions) {
+        self.screens.draw_next(tx, ActorLinks::new(&self.sessions, &self.creatures));
+    }
+
+    fn draw_stale(&mut self, tx: &mut Transactions, avatar: EntityId) {
+        self.screens.draw_stale(tx, ActorLinks::new(&self.sessions, &self.creatures), avatar);
     }
 
     /// Wakes the creatures near an entity and has things scattered around it, if it is an avatar that is online.
@@ -386,7 +477,7 @@ impl Players {
             self.private_views.send_all(&tx.state.borrow(), creature);
         }
         self.areas.publish(&tx.state.borrow(), &mut tx.journal);
-        self.subscriptions.publish(&tx.state.borrow(), &mut tx.journal);
+        self.subscriptions.publish(&tx.state.borrow(), &self.screens, &mut tx.journal);
         self.publish_private_views(tx);
     }
 

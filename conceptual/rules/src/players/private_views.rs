@@ -1,4 +1,4 @@
-//! What only one client is sent: what it holds, its dialogue and panel, its cooldowns and the range of its timed verb.
+//! What only one client is sent: what it holds, its dialogue, panel, camera, team, cooldowns and timed verb.
 //!
 //! None of this is numbered. A client is sent the current state whenever it changes, and again on connecting.
 
@@ -8,6 +8,7 @@ use std::mem;
 use dee_client_protocol::message::{HeldEntity, ToClient};
 use dee_cluster_protocol::message::ToGateway;
 use dee_compiler::See;
+use dee_model::camera::CameraSettings;
 use dee_model::ids::EntityId;
 use dee_model::interface::Range;
 use dee_model::value::Value;
@@ -36,6 +37,10 @@ impl PrivateViews {
         self.pending.insert(topic);
     }
 
+    pub(crate) fn field_changed(&mut self, state: &State, id: EntityId) {
+        self.pending.extend(state.holdings.holder(id).map(|_| PrivateTopic::Held(id)));
+    }
+
     pub(crate) fn has_pending(&self) -> bool {
         !self.pending.is_empty()
     }
@@ -49,6 +54,11 @@ impl PrivateViews {
         let screens = [PrivateTopic::Dialog(actor), PrivateTopic::Panel(actor)];
         self.pending.extend(screens.into_iter().filter(|_| !state.entities.is_creature(actor)));
         self.pending.extend(state.timed_actions.get(actor).map(|_| PrivateTopic::WatchedRange(actor)));
+        self.pending.extend(state.teams.of(actor).map(|_| PrivateTopic::Team(actor)));
+        self.pending.insert(PrivateTopic::CameraPlayback(actor));
+        if state.cameras.settings(actor) != CameraSettings::default() {
+            self.pending.insert(PrivateTopic::Camera(actor));
+        }
     }
 
     /// Notes that an entity, and all that it holds, may have a new owner.
@@ -78,6 +88,17 @@ impl PrivateViews {
                     let shown = state.screens.panel(avatar).and_then(|it| runtime::panel(state, it).ok());
                     links.send(journal, avatar, ToClient::Panel(shown));
                 }
+                PrivateTopic::Camera(avatar) => links.send(journal, avatar, ToClient::Camera(state.cameras.settings(avatar))),
+                PrivateTopic::CameraPlayback(avatar) => {
+                    if let Some(playback) = state.cameras.playing(state.now, avatar) {
+                        links.send(journal, avatar, ToClient::CameraPlay(playback.clone()));
+                    }
+                }
+                PrivateTopic::Team(actor) => {
+                    if let Some((gateway, connection)) = links.link_of(actor) {
+                        journal.reply(gateway, ToGateway::Team(connection, state.teams.of(actor).map(str::to_owned)));
+                    }
+                }
                 PrivateTopic::WatchedRange(actor) => {
                     if let Some((gateway, connection)) = links.link_of(actor) {
                         journal
@@ -101,15 +122,19 @@ impl PrivateViews {
         if let Some(former) = former.filter(|former| Some(*former) != owner) {
             links.send(journal, former, ToClient::Released(id));
         }
-        if let Some((owner, held)) = owner.and_then(|owner| Some((owner, held(state, id)?))) {
+        if let Some((owner, held)) = owner.and_then(|owner| Some((owner, held(state, id, owner)?))) {
             links.send(journal, owner, ToClient::Held(held));
         }
     }
 }
 
-fn held(state: &State, id: EntityId) -> Option<HeldEntity> {
+fn held(state: &State, id: EntityId, owner: EntityId) -> Option<HeldEntity> {
     let entity = state.entities.get(id)?;
-    let visible = state.entities.blueprint(id)?.slots.iter().filter(|slot| slot.field.see != See::Nobody);
+    let visible = state.entities.blueprint(id)?.slots.iter().filter(|slot| match slot.field.see {
+        See::All | See::Owner => true,
+        See::Team => state.teams.are_allies(id, owner),
+        See::Nobody => false,
+    });
     let fields = visible.map(|slot| (slot.name.to_string(), entity.read(slot).clone()));
     Some(HeldEntity {
         entity: id,

@@ -7,6 +7,7 @@ use dee_client_protocol::limits::MAX_VERBS_IN_FLIGHT;
 use dee_client_protocol::message::{Hello, Notice, Reply};
 use dee_cluster_protocol::limits::QUIT_GRACE;
 use dee_cluster_protocol::message::ToGateway;
+use dee_model::tr;
 use dee_model::ids::{ConnectionId, EntityId, NodeId, SessionId, WorldId};
 use dee_model::interface::PlayerRefusal;
 use dee_model::time::Time;
@@ -22,7 +23,7 @@ use crate::state::{EntitySpec, State};
 use crate::transaction::{ClientEffect, Handler, Journal, SessionEffect, Transactions};
 use crate::verbs;
 
-const TAKEN_OVER: &str = "this account has been signed in from somewhere else";
+const TAKEN_OVER: &str = tr!("this account has been signed in from somewhere else");
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct SessionRow {
@@ -105,7 +106,7 @@ impl Sessions {
         let replies = &self.rows.get(&actor)?.replies;
         (number <= replies.back().map_or(0, |reply| reply.number)).then(|| {
             let kept = replies.iter().find(|reply| reply.number == number).cloned();
-            kept.unwrap_or_else(|| Reply { number, refusal: Some("That was answered long ago.".to_owned()) })
+            kept.unwrap_or_else(|| Reply { number, refusal: Some(tr!("That was answered long ago.").to_owned()) })
         })
     }
 
@@ -146,12 +147,12 @@ impl Sessions {
     ) -> Result<EntityId, PlayerRefusal> {
         let known = tx.state.borrow().entities.avatar_of(&hello.name);
         if self.links.get(&link).is_some_and(|avatar| Some(*avatar) != known) {
-            return Err("this connection is signed in already".into());
+            return Err(tr!("this connection is signed in already").into());
         }
-        let avatar = known.map_or_else(|| make_avatar(tx, &hello.name), Ok);
+        let avatar = known.map_or_else(|| make_avatar(tx, hello), Ok);
         self.apply_effects(tx);
         let avatar = avatar?;
-        let gone = || "the rules destroyed the avatar as it joined";
+        let gone = || tr!("the rules destroyed the avatar as it joined");
         let row = self.rows.get_mut(&avatar).ok_or_else(gone)?;
         let same_session = row.session == hello.session;
         if !same_session {
@@ -169,6 +170,7 @@ impl Sessions {
                 evict(tx, old, TAKEN_OVER);
             }
         }
+        set_locale(tx, avatar, hello.locale.as_deref());
         self.set_joined(tx, avatar, true);
         self.rows.get_mut(&avatar).ok_or_else(gone)?.link = Some(link);
         self.links.insert(link, avatar);
@@ -176,6 +178,9 @@ impl Sessions {
         tx.report_position(avatar);
         self.apply_effects(tx);
         tx.effects.clients.push(ClientEffect::Connected(avatar));
+        if same_session {
+            tx.effects.clients.push(ClientEffect::Resumed(avatar));
+        }
         for (&(_, number), notice) in self.notices.range((avatar, 0)..=(avatar, u64::MAX)) {
             tx.journal.reply(link.0, ToGateway::Notice(link.1, number, notice.clone()));
         }
@@ -232,7 +237,7 @@ impl Sessions {
     /// Forgets the account of an entity that has been destroyed, if it had one. Its name starts afresh.
     fn close_session(&mut self, tx: &mut Transactions, avatar: EntityId) {
         if let Some(link) = self.unlink(avatar) {
-            evict(tx, link, "your avatar has been destroyed");
+            evict(tx, link, tr!("your avatar has been destroyed"));
         }
         if self.rows.remove(&avatar).is_some() {
             self.quit_deadlines.remove(avatar);
@@ -272,16 +277,30 @@ impl Sessions {
     }
 }
 
-fn make_avatar(tx: &mut Transactions, name: &str) -> Result<EntityId, PlayerRefusal> {
+pub(super) fn set_locale(tx: &mut Transactions, avatar: EntityId, tag: Option<&str>) {
+    if let Some(tag) = tag {
+        tx.change(|state| state.locales.set(&mut state.undo, avatar, tag));
+    }
+}
+
+fn make_avatar(tx: &mut Transactions, hello: &Hello) -> Result<EntityId, PlayerRefusal> {
     let entity_type = tx.state.borrow().schema().avatar;
-    let entity_type = entity_type.ok_or("nobody can join this game, since its game.toml names no avatar")?;
+    let entity_type = entity_type.ok_or(tr!("nobody can join this game, since its game.toml names no avatar"))?;
     let place = tx.state.borrow().spawn_point(WorldId::MAIN)?;
-    let spec = EntitySpec { name: Some(name.into()), avatar: true, ..EntitySpec::new(entity_type, place) };
-    tx.run(Handler::Other("a new avatar's on_spawn"), |runtime, _| runtime.lifecycle.spawn(spec)).map_err(
+    let spec = EntitySpec { name: Some(hello.name.as_str().into()), avatar: true, ..EntitySpec::new(entity_type, place) };
+    tx.run(Handler::Other("a new avatar's on_spawn"), |runtime, _| {
+        // The locale comes first, so that `on_spawn` can read it.
+        runtime.context.write(|state| {
+            let avatar = state.entities.next_id();
+            hello.locale.iter().for_each(|tag| state.locales.set(&mut state.undo, avatar, tag));
+            Ok(())
+        })?;
+        runtime.lifecycle.spawn(spec)
+    }).map_err(
         |failure| match failure {
             Failure::Refused(reason) => reason.into(),
             Failure::Fault(_) => {
-                "the game's rules failed to make an avatar; the server's log says why".into()
+                tr!("the game's rules failed to make an avatar; the server's log says why").into()
             }
         },
     )

@@ -6,25 +6,35 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use dee_accounts::NameMask;
-use dee_cluster_protocol::message::{FieldUpdate, ToGateway};
+use dee_cluster_protocol::message::{Audience, FieldUpdate, ToGateway};
 use dee_compiler::See;
 use dee_model::ids::{EntityId, NodeId};
 use dee_model::look::VisualState;
+use dee_model::table::{self, Edit, FieldEdit};
 use dee_model::value::Value;
 use rustc_hash::FxHashSet;
 
+use super::screens::Screens;
 use crate::state::State;
 use crate::transaction::Journal;
 
-/// The fields of an entity that have changed; none if a gateway needs them all.
-type Changed = Option<Vec<Rc<str>>>;
+/// What an edit counts as, besides what it puts into its table.
+const EDIT_BYTES: usize = 16;
+
+#[derive(Default)]
+struct FieldChanges {
+    written: Vec<Rc<str>>,
+    /// In order. Those of a field that has also been written are not sent.
+    edits: Vec<FieldEdit>,
+}
 
 #[derive(Default)]
 struct Subscriber {
-    /// Whether it is told the names of all entities, as brains are, and not only those of avatars.
-    wants_all_names: bool,
+    /// A brain node is told the names of all entities and not only of avatars, and no sign is drawn for it.
+    is_brain: bool,
     entities: FxHashSet<EntityId>,
-    pending: BTreeMap<EntityId, Changed>,
+    /// None for an entity that it needs all the fields of.
+    pending: BTreeMap<EntityId, Option<FieldChanges>>,
     /// Entities whose [`VisualState`] has changed.
     visual_state: BTreeSet<EntityId>,
 }
@@ -39,8 +49,8 @@ impl Subscriber {
 pub(crate) struct Subscriptions(BTreeMap<NodeId, Subscriber>);
 
 impl Subscriptions {
-    pub(crate) fn add_gateway(&mut self, gateway: NodeId, wants_all_names: bool) {
-        self.0.insert(gateway, Subscriber { wants_all_names, ..Subscriber::default() });
+    pub(crate) fn add_gateway(&mut self, gateway: NodeId, is_brain: bool) {
+        self.0.insert(gateway, Subscriber { is_brain, ..Subscriber::default() });
     }
 
     pub(crate) fn remove_gateway(&mut self, gateway: NodeId) {
@@ -51,7 +61,7 @@ impl Subscriptions {
         self.0.keys().copied()
     }
 
-    pub(crate) fn subscribe(&mut self, gateway: NodeId, entities: Vec<EntityId>) {
+    pub(crate) fn subscribe(&mut self, gateway: NodeId, entities: &[EntityId]) {
         let Some(subscriber) = self.0.get_mut(&gateway) else { return };
         subscriber.pending.extend(entities.iter().map(|id| (*id, None)));
         subscriber.entities.extend(entities);
@@ -69,12 +79,29 @@ impl Subscriptions {
     /// Notes a change to one visible field of an entity, or to any.
     pub(crate) fn changed(&mut self, id: EntityId, field: Option<&Rc<str>>) {
         for subscriber in self.0.values_mut().filter(|subscriber| subscriber.entities.contains(&id)) {
-            match (subscriber.pending.entry(id).or_insert(Some(Vec::new())), field) {
-                (Some(fields), Some(field)) if !fields.contains(field) => fields.push(field.clone()),
+            match (subscriber.pending.entry(id).or_insert(Some(FieldChanges::default())), field) {
+                (Some(FieldChanges { written, .. }), Some(field)) if !written.contains(field) => written.push(field.clone()),
                 (changed, None) => *changed = None,
                 _ => {}
             }
         }
+    }
+
+    pub(crate) fn edited(&mut self, id: EntityId, edit: &FieldEdit) {
+        for subscriber in self.0.values_mut().filter(|subscriber| subscriber.entities.contains(&id)) {
+            if let Some(changes) = subscriber.pending.entry(id).or_insert(Some(FieldChanges::default())) {
+                changes.edits.push(edit.clone());
+            }
+        }
+    }
+
+    /// Whether any player may have an entity in view.
+    pub(crate) fn is_seen(&self, id: EntityId) -> bool {
+        self.0.values().any(|subscriber| !subscriber.is_brain && subscriber.entities.contains(&id))
+    }
+
+    pub(crate) fn all_seen(&self) -> BTreeSet<EntityId> {
+        self.0.values().filter(|it| !it.is_brain).flat_map(|it| &it.entities).copied().collect()
     }
 
     pub(crate) fn outward_changed(&mut self, id: EntityId) {
@@ -94,45 +121,25 @@ impl Subscriptions {
         self.0.values().any(Subscriber::has_pending)
     }
 
-    pub(crate) fn publish(&mut self, state: &State, journal: &mut Journal) {
+    pub(super) fn publish(&mut self, state: &State, screens: &Screens, journal: &mut Journal) {
         for (gateway, subscriber) in self.0.iter_mut().filter(|(_, it)| it.has_pending()) {
             let (pending, changed) =
                 (mem::take(&mut subscriber.pending), mem::take(&mut subscriber.visual_state));
+            let outward = |&id: &EntityId| {
+                let State { looks, entities, timed_actions, .. } = state;
+                let shown = looks.visual_state(entities, state.accounts(), timed_actions, id, subscriber.is_brain);
+                (id, VisualState { sign: screens.sign(id), ..shown })
+            };
             // Whoever is sent all of an entity's fields is sent the rest too, if there is any.
             let whole = pending.iter().filter(|(id, fields)| fields.is_none() && !changed.contains(id));
-            let whole = whole
-                .map(|(id, _)| {
-                    (
-                        *id,
-                        state.looks.visual_state(
-                            &state.entities,
-                            state.accounts(),
-                            &state.timed_actions,
-                            *id,
-                            subscriber.wants_all_names,
-                        ),
-                    )
-                })
-                .filter(|(_, it)| *it != VisualState::default());
-            let visual_state = whole.chain(changed.iter().map(|id| {
-                (
-                    *id,
-                    state.looks.visual_state(
-                        &state.entities,
-                        state.accounts(),
-                        &state.timed_actions,
-                        *id,
-                        subscriber.wants_all_names,
-                    ),
-                )
-            }));
-            let visual_state: Vec<_> =
-                visual_state.map(|(id, visual_state)| (id, Arc::new(visual_state))).collect();
+            let whole = whole.map(|(id, _)| outward(id)).filter(|(_, it)| *it != VisualState::default());
+            let visual_state = whole.chain(changed.iter().map(outward));
+            let visual_state = Vec::from_iter(visual_state.map(|(id, it)| (id, Arc::new(it))));
             if !visual_state.is_empty() {
                 journal.send(*gateway, ToGateway::VisualState(visual_state));
             }
             if !pending.is_empty() {
-                let updates = pending.iter().map(|(id, changed)| update(state, *id, changed)).collect();
+                let updates = pending.into_iter().map(|(id, changed)| update(state, id, changed)).collect();
                 journal.send(*gateway, ToGateway::Fields(updates));
             }
         }
@@ -140,26 +147,57 @@ impl Subscriptions {
 }
 
 /// An entity that has been destroyed has no fields, and a gateway that asks is told so.
-fn update(state: &State, id: EntityId, changed: &Changed) -> FieldUpdate {
-    let fields = |see| {
-        let (Some(entity), Some(blueprint)) = (state.entities.get(id), state.entities.blueprint(id)) else {
-            return Vec::new();
-        };
-        let visible = blueprint.slots.iter().filter(|slot| slot.field.see == see);
-        let pending = visible.filter(|slot| match changed {
-            Some(fields) => fields.contains(&slot.name),
-            None => *entity.read(slot) != Value::Nil,
-        });
-        pending.map(|slot| (slot.name.to_string(), entity.read(slot).clone())).collect()
+fn update(state: &State, id: EntityId, changed: Option<FieldChanges>) -> FieldUpdate {
+    let (owner, team) = (Some(id).filter(|id| state.entities.is_actor(*id)), state.teams.of(id));
+    let (whole, team) = (changed.is_none(), team.map(str::to_owned));
+    let mut update = FieldUpdate { entity: id, owner, whole, team, ..FieldUpdate::default() };
+    let (Some(entity), Some(blueprint)) = (state.entities.get(id), state.entities.blueprint(id)) else {
+        return update;
     };
-    let owner = Some(id).filter(|id| state.entities.is_actor(*id));
-    let private = if owner.is_some() { fields(See::Owner) } else { Vec::new() };
-    let mut public = fields(See::All);
-    if let Some((mask, blueprint)) =
-        NameMask::new(state.accounts(), &[], None).zip(state.entities.blueprint(id))
-    {
-        let is_free = |name: &str| blueprint.slot(name).is_some_and(|slot| slot.field.one_of.is_none());
-        public.iter_mut().filter(|(name, _)| is_free(name)).for_each(|(_, value)| mask.value(value, &[]));
+    let FieldChanges { written, mut edits } = changed.unwrap_or_default();
+    let mask = NameMask::new(state.accounts(), &[], None);
+    for slot in &blueprint.slots {
+        let (audience, fields) = match slot.field.see {
+            See::All => (Audience::All, &mut update.public),
+            See::Owner if owner.is_some() => (Audience::Owner, &mut update.private),
+            See::Team if owner.is_some() || update.team.is_some() => (Audience::Team, &mut update.team_only),
+            _ => continue,
+        };
+        let mask = mask.as_ref().filter(|_| audience != Audience::Owner && slot.field.one_of.is_none());
+        let hide = |value: &mut Value| mask.into_iter().for_each(|mask| mask.value(value, &[]));
+        let edits = Vec::from_iter(edits.extract_if(.., |edit| *edit.field == *slot.name));
+        let value = entity.read(slot);
+        let is_sent = if whole { *value != Value::Nil } else { written.contains(&slot.name) };
+        if is_sent || outweigh(&edits, value) {
+            let mut value = value.clone();
+            hide(&mut value);
+            fields.push((slot.name.to_string(), value));
+            continue;
+        }
+        for mut edit in edits {
+            match &mut edit.edit {
+                Edit::Set(_, value) | Edit::Insert { value, .. } => hide(value),
+                Edit::Replace(table) => table.values_mut().for_each(hide),
+                Edit::Remove { .. } => {}
+            }
+            update.edits.push((audience, edit));
+        }
     }
-    FieldUpdate { entity: id, owner, whole: changed.is_none(), public, private, ..FieldUpdate::default() }
+    update
+}
+
+/// Whether a field is smaller than the edits that have led to it. It looks at no more of the field than their size.
+fn outweigh(edits: &[FieldEdit], value: &Value) -> bool {
+    fn fits(value: &Value, room: &mut isize) -> bool {
+        let Value::Table(table) = value else {
+            *room -= table::bytes(value) as isize;
+            return *room >= 0;
+        };
+        table.iter().all(|(key, item)| {
+            *room -= table::key_bytes(key) as isize;
+            *room >= 0 && fits(item, room)
+        })
+    }
+    let bytes = edits.iter().map(|edit| EDIT_BYTES + edit.edit.bytes()).sum::<usize>();
+    !edits.is_empty() && fits(value, &mut (bytes as isize))
 }

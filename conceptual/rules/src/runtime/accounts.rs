@@ -3,8 +3,10 @@
 use std::rc::Rc;
 
 use dee_admin_protocol::accounts::{AccountRole, Moderation, StaffLog, StaffRecord};
+use dee_model::text::plain;
 use dee_model::value::Value;
 use dee_script::charge;
+use dee_store::RowKind;
 use mlua::{AnyUserData, IntoLua, Lua, MetaMethod, UserData, UserDataMethods, Value as LuaValue};
 
 use super::bindings::{Bindings, Functions, function};
@@ -13,15 +15,15 @@ use super::handles::needs_colon;
 use super::options::{self, line_argument, text_argument};
 use super::speech::Speech;
 use crate::limits::MAX_SECONDS;
-use crate::state::{RuleError, State};
+use crate::state::{Read, RuleError, State};
 
 /// How many of a player's lines `chat_lines` gives.
 const CHAT_LINES: usize = 10;
 /// The instructions that looking through a log counts as.
 const SEARCH_COST: u64 = 50_000;
 
-const PROPERTIES: [&str; 9] =
-    ["name", "shown_name", "online", "guest", "role", "trust", "muted", "banned", "name_approved"];
+const PROPERTIES: [&str; 10] =
+    ["name", "shown_name", "online", "guest", "role", "trust", "muted", "banned", "name_approved", "locale"];
 
 /// An account in Lua: its name, and the function that looks up a key of it.
 struct Account(Rc<str>, mlua::Function);
@@ -76,7 +78,7 @@ fn span(lua: &Lua, seconds: &LuaValue) -> mlua::Result<Option<f64>> {
 }
 
 fn reason(lua: &Lua, given: &LuaValue) -> mlua::Result<String> {
-    if given.is_nil() { Ok(String::new()) } else { line_argument(lua, given, "a reason") }
+    if given.is_nil() { Ok(String::new()) } else { line_argument(lua, given, "a reason").map(|it| plain(&it).into_owned()) }
 }
 
 pub(super) fn bind(
@@ -121,10 +123,12 @@ pub(super) fn bind(
 
 fn reported(context: &HandlerContext, lua: &Lua, (): ()) -> mlua::Result<mlua::Table> {
     charge(SEARCH_COST)?;
+    context.note([Read::AnyRow(RowKind::LogRecord)])?;
     context.list(lua, |state| Ok(state.accounts().reported()))
 }
 
 fn unapproved(context: &HandlerContext, lua: &Lua, (): ()) -> mlua::Result<mlua::Table> {
+    context.note([Read::AnyRow(RowKind::Profile), Read::Players])?;
     context.list(lua, |state| Ok(state.accounts().awaiting_approval()))
 }
 
@@ -142,7 +146,16 @@ impl AccountApi {
         methods: &Functions,
     ) -> Result<Value, RuleError> {
         let (account, avatar) = (state.accounts().summary(name), state.entities.avatar_of(name));
+        state.reads.note(avatar.map_or(Read::AnyRow(RowKind::Profile), Read::Account));
+        // Mutes and bans end, and trust comes back, with time alone.
+        if matches!((key, account.muted, account.banned), ("muted", true, _) | ("banned", _, true) | ("trust", ..)) {
+            state.reads.note(Read::Clock);
+        }
         Ok(match key {
+            "locale" => {
+                state.reads.note_all(avatar.map(|avatar| Read::Rows(avatar, RowKind::Locale)));
+                avatar.and_then(|it| state.locales.of(it)).unwrap_or(&state.schema().catalog.locales.source).into()
+            }
             "name" => {
                 avatar.into_iter().for_each(|avatar| self.speech.note_name_read(state, avatar));
                 name.into()
@@ -206,6 +219,7 @@ impl AccountApi {
                 ("time", Value::Number(time)),
             ])
         };
+        self.context.note([Read::AnyRow(RowKind::LogRecord)])?;
         let reports = self.context.read(|state| {
             Ok(Value::list(state.accounts().open_reports_of(&name).into_iter().map(describe)))
         })?;
@@ -224,6 +238,7 @@ impl AccountApi {
     fn chat_lines(&self, lua: &Lua, (this, until): (LuaValue, LuaValue)) -> mlua::Result<Vec<String>> {
         charge(SEARCH_COST)?;
         let (name, until) = (name(&this, "chat_lines")?, options::data(lua, &until, "a time")?);
+        self.context.note([Read::AnyRow(RowKind::LogRecord)])?;
         self.context.read(|state| {
             let until = match until {
                 Value::Nil => f64::MAX,
@@ -252,7 +267,7 @@ impl AccountApi {
         let (name, channel) = (name(&this, "log_chat")?, text_argument(lua, &channel, "a channel's name")?);
         let said = line_argument(lua, &said, "a line of chat")?;
         self.context.write(|state| {
-            state.accounts_mut().log(StaffLog::Chat, &name, &channel, &said);
+            state.accounts_mut().log(StaffLog::Chat, &name, &channel, &plain(&said));
             Ok(())
         })
     }

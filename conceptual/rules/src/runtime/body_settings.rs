@@ -8,12 +8,13 @@ use dee_model::ids::EntityId;
 use dee_model::value::Value;
 use dee_model::vehicle::Handling;
 use dee_script::{charge, to_lua};
+use dee_store::RowKind;
 use mlua::{Lua, Value as LuaValue};
 
 use super::context::HandlerContext;
 use super::handles::{Handle, needs_colon};
 use super::options;
-use crate::state::RuleError;
+use crate::state::{Read, RuleError};
 
 /// What looking at one waiting request counts as, in instructions.
 const WAITING_REQUEST_COST: u64 = 20;
@@ -45,6 +46,7 @@ pub(super) fn modes(context: &HandlerContext, lua: &Lua, this: LuaValue) -> mlua
 }
 
 fn expected_dynamic(context: &HandlerContext, id: EntityId) -> mlua::Result<Option<Dynamic>> {
+    context.note([Read::Rows(id, RowKind::Request)])?;
     let (dynamic, waiting) = context.read(|state| {
         let record = &state.entities.require_body(id)?.record;
         let (mut settings, mut waiting) = (record.overrides.clone(), 0);

@@ -6,6 +6,7 @@ use dee_client_protocol::message::Notice;
 use dee_model::ids::EntityId;
 use dee_model::value::Value;
 use dee_script::charge;
+use dee_store::RowKind;
 use mlua::{AnyUserData, IntoLua, Lua, MetaMethod, UserData, UserDataMethods, Value as LuaValue};
 
 use super::bindings::{Bindings, Functions};
@@ -14,7 +15,7 @@ use super::handles::needs_colon;
 use super::options::{self, line_argument, text_argument};
 use super::speech::Speech;
 use crate::limits::MAX_ENTITY_NAME_BYTES;
-use crate::state::Step;
+use crate::state::{Read, Step};
 
 /// A channel in Lua. It is only a name, so it may be made while files load and kept in a local.
 struct Channel(Rc<str>, Rc<Functions>);
@@ -76,11 +77,13 @@ struct ChannelApi {
 impl ChannelApi {
     fn has(&self, lua: &Lua, (this, avatar): (LuaValue, LuaValue)) -> mlua::Result<bool> {
         let (channel, avatar) = (name(&this, "has")?, member(lua, &avatar)?);
+        self.context.note([Read::Rows(avatar, RowKind::Membership)])?;
         self.context.read(|state| Ok(state.channels.is_member(&channel, avatar)))
     }
 
     fn members(&self, lua: &Lua, this: LuaValue) -> mlua::Result<mlua::Table> {
         let channel = name(&this, "members")?;
+        self.context.note([Read::AnyRow(RowKind::Membership)])?;
         self.context.list(lua, |state| Ok(state.channels.members(&channel).collect()))
     }
 

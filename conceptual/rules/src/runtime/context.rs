@@ -9,7 +9,7 @@ use mlua::{Lua, WeakLua};
 
 use super::handles::Handle;
 use crate::limits::{MAX_NESTED_HANDLERS, MAX_REQUESTS, MAX_SPAWNS};
-use crate::state::{RuleError, State, VerbPoses};
+use crate::state::{Read, RuleError, State, VerbPoses};
 
 // What calls cost, in the instructions that a budget counts, so that a loop of them stops in time.
 pub(super) const ACCESS_COST: u64 = 30;
@@ -78,6 +78,14 @@ impl HandlerContext {
         Ok(read(&state.as_ref().ok_or_else(|| self.no_state())?.borrow())?)
     }
 
+    /// Notes what a script is about to read, in case it is drawing a screen.
+    pub(super) fn note(&self, reads: impl IntoIterator<Item = Read>) -> mlua::Result<()> {
+        self.read(|state| {
+            state.reads.note_all(reads);
+            Ok(())
+        })
+    }
+
     /// `change` must not run Lua.
     pub(crate) fn write<R>(
         &self,
@@ -85,7 +93,7 @@ impl HandlerContext {
     ) -> mlua::Result<R> {
         if self.scope.get().read_only {
             return Err(mlua::Error::runtime(
-                "a verb's `when`, `may_act` and a migration are read-only, so they cannot change the world",
+                "a verb's `when`, `may_act`, a screen's `draw` and a migration are read-only, so they cannot change the world",
             ));
         }
         let state = self.state.borrow();

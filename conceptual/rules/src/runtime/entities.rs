@@ -10,6 +10,7 @@ use super::context::HandlerContext;
 use super::handles::receiver;
 use super::options::{self, FAMILY, text_argument};
 use crate::limits::MAX_DRIFT_RATE;
+use crate::state::Read;
 
 pub(super) fn bind(bindings: &mut Bindings, context: &Rc<HandlerContext>) -> mlua::Result<()> {
     bindings.entity.add("is", context, is)?;
@@ -27,6 +28,7 @@ fn is(context: &HandlerContext, lua: &Lua, (this, family): (LuaValue, LuaValue))
 
 fn exists(context: &HandlerContext, _: &Lua, this: LuaValue) -> mlua::Result<bool> {
     let id = receiver(&this, "exists")?;
+    context.note([Read::Entity(id)])?;
     context.read(|state| Ok(state.entities.get(id).is_some()))
 }
 

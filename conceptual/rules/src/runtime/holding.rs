@@ -6,6 +6,7 @@ use dee_model::ids::EntityId;
 use dee_model::interface::Range;
 use dee_model::value::Value;
 use dee_script::charge;
+use dee_store::RowKind;
 use mlua::{Lua, Value as LuaValue};
 
 use super::bindings::Bindings;
@@ -13,7 +14,7 @@ use super::context::{HandlerContext, REQUEST_COST};
 use super::handles::receiver;
 use super::timed_verbs::TimedVerbs;
 use super::{options, place};
-use crate::state::{RuleError, State};
+use crate::state::{Read, RuleError, State};
 
 pub(super) fn bind(
     bindings: &mut Bindings,
@@ -39,8 +40,13 @@ impl HoldingApi {
 
     fn contents(&self, lua: &Lua, this: LuaValue) -> mlua::Result<mlua::Table> {
         let id = receiver(&this, "contents")?;
-        self.context
-            .list(lua, |state| state.entities.require(id).map(|_| state.holdings.contents(id).collect()))
+        self.context.list(lua, |state| {
+            state.entities.require(id)?;
+            let contents = Vec::from_iter(state.holdings.contents(id));
+            let holders = contents.iter().map(|held| Read::Rows(*held, RowKind::Holder));
+            state.reads.note_all(holders.chain([Read::Contents(id)]));
+            Ok(contents)
+        })
     }
 
     fn drop_at(&self, lua: &Lua, (this, at): (LuaValue, LuaValue)) -> mlua::Result<()> {

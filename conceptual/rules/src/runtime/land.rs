@@ -9,13 +9,14 @@ use dee_model::limits::MAX_COORDINATE_M;
 use dee_model::terrain::{HEIGHT_RANGE_M, MAX_SCULPT_RADIUS_M, PatchEdits};
 use dee_model::value::Value;
 use dee_script::charge;
+use dee_store::RowKind;
 use mlua::{Lua, Value as LuaValue};
 
 use super::bindings::Bindings;
 use super::context::HandlerContext;
 use super::handles::world_receiver;
 use super::options::{self, Options};
-use crate::state::{RuleError, State};
+use crate::state::{Read, RuleError, State};
 
 // What the land costs, in the instructions that a budget counts.
 const HEIGHT_COST: u64 = 200;
@@ -43,6 +44,7 @@ fn height(
     };
     let (x, z) = (coordinate(&x, "height's x")?, coordinate(&z, "height's z")?);
     charge(HEIGHT_COST)?;
+    context.note([Read::world_rows(world, RowKind::Patch)])?;
     context.read(|state| {
         state.world_settings(world)?;
         Ok(state.lands.height(state.schema(), world, x, z).unwrap_or(0.0))

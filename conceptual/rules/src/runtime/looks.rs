@@ -42,9 +42,11 @@ impl LookApi {
             self.speech.mask(label.len(), None, |mask| mask.string(label))?;
         }
         self.context.write(|state| {
-            let assets = &state.entities.schema().assets;
+            let schema = state.entities.schema();
             state.looks.change(&mut state.undo, &state.entities, id, |look, visual| {
-                Ok(content::apply_look_change(&given, look, visual, assets)?)
+                let new = content::apply_look_change(&given, look, visual, &schema.assets)?;
+                let sign = new.sign.as_deref().filter(|name| !name.is_empty() && new.sign != look.sign);
+                sign.map_or(Ok(()), |name| schema.check_screen(name)).map(|()| new)
             })
         })
     }

@@ -2,17 +2,18 @@
 
 use std::rc::Rc;
 
-use dee_model::ids::WorldId;
+use dee_model::ids::{TypeId, WorldId};
 use dee_model::space::{Pose, Vector};
 use dee_model::value::Value;
 use dee_script::{charge, to_lua};
+use dee_store::RowKind;
 use mlua::{Lua, Value as LuaValue};
 
 use super::bindings::Bindings;
 use super::context::{HandlerContext, ITEM_COST};
 use super::handles::Handle;
 use super::options::{self, FAMILY, text_argument};
-use crate::state::Blueprint;
+use crate::state::{Blueprint, Read};
 
 pub(super) fn bind(bindings: &mut Bindings, context: &Rc<HandlerContext>) -> mlua::Result<()> {
     bindings.dee.add("all", context, all)?;
@@ -26,17 +27,25 @@ pub(super) fn bind(bindings: &mut Bindings, context: &Rc<HandlerContext>) -> mlu
     bindings.dee.add("types", context, entity_types)
 }
 
+/// Notes that a script depends on something about each type in a family.
+pub(super) fn note_family(context: &HandlerContext, family: &str, read: fn(TypeId) -> Read) -> mlua::Result<()> {
+    context.read(|state| state.schema().family(family).map(|types| state.reads.note_all(types.iter().copied().map(read))))
+}
+
 fn all(context: &HandlerContext, lua: &Lua, family: LuaValue) -> mlua::Result<mlua::Table> {
     let family = text_argument(lua, &family, FAMILY)?;
+    note_family(context, &family, Read::Type)?;
     context.list(lua, |state| state.entities.all(&family))
 }
 
 fn count(context: &HandlerContext, lua: &Lua, family: LuaValue) -> mlua::Result<usize> {
     let family = text_argument(lua, &family, FAMILY)?;
+    note_family(context, &family, Read::Type)?;
     context.read(|state| state.locations.count(&state.entities, None, &family))
 }
 
 fn players(context: &HandlerContext, lua: &Lua, (): ()) -> mlua::Result<mlua::Table> {
+    context.note([Read::Players])?;
     context.list(lua, |state| Ok(state.entities.online().collect()))
 }
 
@@ -47,6 +56,7 @@ fn find(context: &HandlerContext, lua: &Lua, name: LuaValue) -> mlua::Result<Opt
             .locations
             .find(&state.entities, context.current_world(state), &name)
             .or_else(|| state.locations.find(&state.entities, WorldId::MAIN, &name));
+        state.reads.note_all(found.into_iter().chain(context.acting()).map(Read::Entity).chain([Read::name(&name)]));
         Ok(found.map(Handle::Entity))
     })
 }
@@ -54,11 +64,13 @@ fn find(context: &HandlerContext, lua: &Lua, name: LuaValue) -> mlua::Result<Opt
 fn player(context: &HandlerContext, lua: &Lua, account: LuaValue) -> mlua::Result<Option<Handle>> {
     let account = text_argument(lua, &account, "an account's name")?;
     context.read(|state| {
-        Ok(state
-            .entities
-            .avatar_of(&account)
-            .or_else(|| state.accounts().avatar_with_alias(&account))
-            .map(Handle::Entity))
+        state.reads.note(Read::name(&account));
+        let found = state.entities.avatar_of(&account).or_else(|| {
+            state.reads.note(Read::AnyRow(RowKind::Profile));
+            state.accounts().avatar_with_alias(&account)
+        });
+        state.reads.note_all(found.map(Read::Entity));
+        Ok(found.map(Handle::Entity))
     })
 }
 
@@ -70,7 +82,14 @@ fn with_value(
     let (family, field) =
         (text_argument(lua, &family, FAMILY)?, text_argument(lua, &field, "a field's name")?);
     let value = options::data(lua, &value, "dee.where")?;
-    context.list(lua, |state| state.entities.with_value(&family, &field, &value))
+    context.list(lua, |state| {
+        let found = state.entities.with_value(&family, &field, &value)?;
+        let slot = |entity_type| state.schema().blueprint(entity_type)?.slot_index(&field);
+        let joining = state.schema().family(&family)?.iter().filter_map(|it| Some(Read::indexed(*it, slot(*it)?, &value)));
+        let leaving = found.iter().filter_map(|id| Some(Read::Field(*id, slot(state.entities.type_of(*id)?)?)));
+        state.reads.note_all(joining.chain(leaving));
+        Ok(found)
+    })
 }
 
 fn entity_type(context: &HandlerContext, lua: &Lua, name: LuaValue) -> mlua::Result<LuaValue> {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use dee_model::ids::EntityId;
+use dee_store::RowKind;
 use mlua::{IntoLua, LightUserData, Lua, LuaString, Value as LuaValue};
 use rustc_hash::FxHashMap;
 
@@ -14,7 +15,7 @@ use super::options::to_value;
 use super::sky;
 use super::speech::Speech;
 use super::tables::FieldTables;
-use crate::state::{RuleError, State};
+use crate::state::{Read, RuleError, State};
 
 /// All that a destroyed entity still has.
 const TOMBSTONE_MEMBERS: [&str; 5] = ["id", "name", "type", "is", "exists"];
@@ -110,6 +111,7 @@ impl Members {
             Member::Id => Ok(LuaValue::Integer(id.0.cast_signed())),
             Member::Name => {
                 let name = context.read(|state| {
+                    state.reads.note(Read::Entity(id));
                     self.speech.note_name_read(state, id);
                     Ok(state.entities.name_of(id).cloned())
                 });
@@ -122,8 +124,12 @@ impl Members {
             }
             Member::Body => Ok(Handle::Body(id).value()),
             Member::Look => Ok(Handle::Look(id).value()),
-            Member::World => context.read(|state| Ok(Handle::World(state.locations.world_of(id)).value())),
+            Member::World => {
+                context.note([Read::Entity(id)])?;
+                context.read(|state| Ok(Handle::World(state.locations.world_of(id)).value()))
+            }
             Member::Holder => {
+                context.note([Read::Rows(id, RowKind::Holder)])?;
                 context.read(|state| Ok(state.holdings.holder(id).map(Handle::Entity)))?.into_lua(lua)
             }
         }
@@ -141,7 +147,7 @@ impl Members {
                 context.read(|state| Ok(template(state)))?.into_lua(lua)
             }
             (Handle::Look(id), "label") => context
-                .read(|state| state.looks.shown_name(&state.entities, state.accounts(), id))?
+                .read(|state| state.read_label(id))?
                 .into_lua(lua),
             (Handle::World(id), "has_terrain") => {
                 context.read(|state| Ok(state.world_settings(id)?.terrain.is_some()))?.into_lua(lua)
@@ -175,7 +181,11 @@ impl Members {
     fn describe(&self, _: &Lua, this: LuaValue) -> mlua::Result<String> {
         self.context.read(|state| {
             Ok(match Handle::of(&this).ok_or("not an entity")? {
-                Handle::Entity(id) => state.entities.describe(id),
+                Handle::Entity(id) => {
+                    state.reads.note(Read::Entity(id));
+                    self.speech.note_name_read(state, id);
+                    state.entities.describe(id)
+                }
                 Handle::Body(id) => format!("the body of {}", state.entities.describe(id)),
                 Handle::Look(id) => format!("the look of {}", state.entities.describe(id)),
                 Handle::World(id) => state.schema().world_name(id),

@@ -9,6 +9,7 @@
 mod accounts;
 mod bindings;
 mod body_settings;
+mod cameras;
 mod channels;
 mod classes;
 mod context;
@@ -21,7 +22,9 @@ mod lifecycle;
 mod looks;
 mod lookups;
 mod members;
+mod messages;
 mod mounts;
+mod open_screens;
 pub(crate) mod options;
 mod place;
 mod placements;
@@ -30,13 +33,16 @@ mod print;
 mod proxies;
 mod requests;
 mod screens;
+mod services;
 mod sky;
 mod speech;
 mod tables;
+mod teams;
 mod text;
 mod timed_verbs;
 mod timers;
 mod typed_text;
+mod widgets;
 mod worlds;
 
 use std::fmt;
@@ -64,6 +70,7 @@ pub use self::screens::panel_value;
 use self::speech::Speech;
 use self::tables::FieldTables;
 use self::timed_verbs::TimedVerbs;
+pub(crate) use self::widgets::{Drawing, Subject, draw};
 use crate::state::Schema;
 
 /// The parts of one VM's API that the engine calls too.
@@ -87,6 +94,11 @@ pub(crate) fn install(sandbox: &Sandbox, dee: &mlua::Table) -> mlua::Result<()> 
 
     let mut bindings = Bindings::new(lua);
     accounts::bind(lua, &mut bindings, &context, &speech)?;
+    cameras::bind(lua, &mut bindings, &context, &speech)?;
+    messages::bind(&mut bindings, &context)?;
+    open_screens::bind(&mut bindings, &context)?;
+    services::bind(&mut bindings, &context)?;
+    teams::bind(&mut bindings, &context)?;
     channels::bind(lua, &mut bindings, &context, &speech)?;
     entities::bind(&mut bindings, &context)?;
     holding::bind(&mut bindings, &context, &timed_verbs)?;

@@ -8,6 +8,7 @@ use dee_model::catalog::Dynamic;
 use dee_model::ids::EntityId;
 use dee_model::mount::{MAX_MOUNT_OFFSET_M, Mount, MountPoint, Seat};
 use dee_model::value::Value;
+use dee_store::RowKind;
 use mlua::{Lua, Value as LuaValue};
 
 use super::bindings::Bindings;
@@ -16,7 +17,7 @@ use super::handles::{Handle, needs_colon};
 use super::options::{self, Options, text_argument};
 use super::place;
 use crate::limits::MAX_ENTITY_NAME_BYTES;
-use crate::state::{RuleError, State};
+use crate::state::{Read, RuleError, State};
 
 pub(super) fn bind(bindings: &mut Bindings, context: &Rc<HandlerContext>) -> mlua::Result<()> {
     bindings.body.add("rider", context, rider)?;
@@ -34,12 +35,14 @@ fn rider(
     (this, seat): (LuaValue, LuaValue),
 ) -> mlua::Result<Option<Handle>> {
     let (id, seat) = (receiver(&this, "rider")?, text_argument(lua, &seat, "a seat's name")?);
+    context.note([Read::AnyRow(RowKind::Mount)])?;
     context
         .read(|state| Ok(state.mounts.rider_in(id, &seat_named(state, id, &seat)?.name).map(Handle::Entity)))
 }
 
 fn riders(context: &HandlerContext, lua: &Lua, this: LuaValue) -> mlua::Result<mlua::Table> {
     let id = receiver(&this, "riders")?;
+    context.note([Read::AnyRow(RowKind::Mount)])?;
     context.list(lua, |state| state.entities.require_body(id).map(|_| state.mounts.riders(id).collect()))
 }
 
@@ -49,6 +52,7 @@ fn carrier(
     this: LuaValue,
 ) -> mlua::Result<(Option<Handle>, Option<String>)> {
     let id = receiver(&this, "carrier")?;
+    context.note([Read::Rows(id, RowKind::Mount)])?;
     context.read(|state| {
         state.entities.require_body(id)?;
         let carrier = state.mounts.get(id).map(|mount| Handle::Entity(mount.carrier));

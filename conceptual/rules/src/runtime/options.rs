@@ -37,6 +37,10 @@ pub(super) fn text_argument(lua: &Lua, value: &LuaValue, what: &str) -> mlua::Re
     Ok(text(data(lua, value, what)?, what)?)
 }
 
+pub(super) fn entity_argument(lua: &Lua, value: &LuaValue, what: &str) -> mlua::Result<EntityId> {
+    Ok(entity(data(lua, value, what)?, what)?)
+}
+
 /// Text for a player. A number will do, as it does for `..`.
 pub(super) fn line_argument(lua: &Lua, value: &LuaValue, what: &str) -> mlua::Result<String> {
     let value = lua.coerce_string(value.clone())?.map_or_else(|| value.clone(), LuaValue::String);

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use dee_model::text::plain;
 use dee_script::charge;
 use mlua::{Function, Lua, Value as LuaValue, Variadic};
 
@@ -23,7 +24,7 @@ fn log(context: &HandlerContext, tostring: &Function, parts: &Variadic<LuaValue>
     let mut line = String::new();
     for (index, part) in parts.iter().enumerate() {
         let text = tostring.call::<mlua::LuaString>(part)?;
-        line.extend([if index == 0 { "" } else { " " }, &text.to_string_lossy()]);
+        line.extend([if index == 0 { "" } else { " " }, &plain(&text.to_string_lossy())]);
         if line.len() > MAX_LINE_BYTES {
             line.truncate(line.floor_char_boundary(MAX_LINE_BYTES));
             break;

@@ -18,6 +18,7 @@ use super::options::{self, line_argument};
 use super::speech::Speech;
 use super::timers::callback;
 use crate::limits::MAX_SCREEN_BYTES;
+use crate::plain::make_plain;
 use crate::state::{OpenDialog, RuleError, State, Step};
 
 pub(super) fn bind(
@@ -117,7 +118,7 @@ impl ScreenApi {
 }
 
 /// Whether an actor has a player to be told, asked or shown something. A creature has none.
-fn has_player(state: &State, id: EntityId, done: &str) -> Result<bool, RuleError> {
+pub(super) fn has_player(state: &State, id: EntityId, done: &str) -> Result<bool, RuleError> {
     let avatar = state.entities.require(id)?.avatar;
     if avatar || state.entities.is_creature(id) {
         return Ok(avatar);
@@ -130,7 +131,7 @@ fn has_player(state: &State, id: EntityId, done: &str) -> Result<bool, RuleError
 
 /// What a client is sent for a panel that a script has given.
 pub(crate) fn panel(state: &State, given: &Value) -> Result<Panel, RuleError> {
-    Ok(content::parse_panel(given, &|target, name| {
+    let mut panel = content::parse_panel(given, &|target, name| {
         let entity_type = state.entities.type_of(target).and_then(|id| state.schema().catalog.types.get(&id));
         let verbs = entity_type.map_or(&[][..], |entity_type| &entity_type.verbs);
         verbs.iter().find(|verb| verb.name == name).cloned().ok_or_else(|| {
@@ -140,7 +141,11 @@ pub(crate) fn panel(state: &State, given: &Value) -> Result<Panel, RuleError> {
                 state.entities.describe(target)
             ))
         })
-    })?)
+    })?;
+    // A client sends these back, and may send no message.
+    let buttons = panel.rows.iter_mut().flat_map(|row| &mut row.buttons);
+    buttons.flat_map(|button| &mut button.args).for_each(|(_, value)| make_plain(value));
+    Ok(panel)
 }
 
 /// A panel in the shape that `avatar:show` takes. A row that is only text is that text.

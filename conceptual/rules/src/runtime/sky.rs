@@ -8,6 +8,7 @@ use dee_model::catalog::World;
 use dee_model::ids::WorldId;
 use dee_model::sky::{DayClock, HOURS_IN_A_DAY};
 use dee_script::to_lua;
+use dee_store::RowKind;
 use mlua::{Lua, Value as LuaValue};
 
 use super::bindings::{Bindings, Functions};
@@ -15,6 +16,7 @@ use super::context::HandlerContext;
 use super::handles::{Handle, needs_colon, world_receiver};
 use super::options::{self, Options};
 use crate::limits::MAX_SECONDS;
+use crate::state::Read;
 
 pub(super) fn bind(bindings: &mut Bindings, context: &Rc<HandlerContext>) -> mlua::Result<()> {
     bindings.world.add("hour", context, hour)?;
@@ -24,7 +26,12 @@ pub(super) fn bind(bindings: &mut Bindings, context: &Rc<HandlerContext>) -> mlu
 
 fn hour(context: &HandlerContext, _: &Lua, this: LuaValue) -> mlua::Result<f64> {
     let world = world_receiver(&this, "hour")?;
-    context.read(|state| Ok(state.skies.hour(world, state.world_settings(world)?, state.now)))
+    context.read(|state| {
+        let settings = state.world_settings(world)?;
+        state.reads.note(Read::world_rows(world, RowKind::Sky));
+        state.reads.note_all(settings.day_length.map(|_| Read::Clock));
+        Ok(state.skies.hour(world, settings, state.now))
+    })
 }
 
 fn set_hour(context: &HandlerContext, lua: &Lua, (this, hour): (LuaValue, LuaValue)) -> mlua::Result<()> {
@@ -72,6 +79,7 @@ pub(super) fn index_look(
         let hint = options::hint(name, "it has", &[&["set"], WORLD_LOOK_KEYS].concat());
         return Err(mlua::Error::runtime(format!("a world's look has no \"{name}\"{hint}")));
     }
+    context.note([Read::world_rows(world, RowKind::Sky)])?;
     let atmosphere = context.read(|state| Ok(state.skies.atmosphere(world, state.world_settings(world)?)))?;
     to_lua(lua, &dee_compiler::atmosphere_value(&atmosphere, name))
 }

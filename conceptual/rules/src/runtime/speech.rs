@@ -5,6 +5,8 @@ use std::rc::Rc;
 
 use dee_accounts::NameMask;
 use dee_model::ids::EntityId;
+use dee_model::text::plain;
+use dee_model::tr;
 use dee_model::timeline::{Step, Timeline};
 use dee_model::value::Value;
 use dee_script::charge;
@@ -14,9 +16,9 @@ use super::bindings::Bindings;
 use super::context::HandlerContext;
 use super::options::line_argument;
 use super::typed_text::TypedText;
-use crate::state::{Entities, State};
+use crate::state::{Entities, Read, State};
 
-const MUTED: &str = "You are muted.";
+const MUTED: &str = tr!("You are muted.");
 /// The instructions that looking for names in one byte of text counts as.
 const MASK_COST: u64 = 20;
 
@@ -46,6 +48,7 @@ impl Speech {
     }
 
     pub(super) fn note_name_read(&self, state: &State, id: EntityId) {
+        state.reads.note_all(state.entities.get(id).filter(|it| it.avatar).map(|_| Read::Account(id)));
         if state.accounts().alias(id).is_some() && !self.names_read.borrow().contains(&id) {
             self.names_read.borrow_mut().push(id);
         }
@@ -54,7 +57,7 @@ impl Speech {
     fn refuse(&self, lua: &Lua, reason: LuaValue) -> mlua::Result<()> {
         self.context.read(|_| Ok(()))?;
         let reason =
-            if reason.is_nil() { "Refused.".to_owned() } else { line_argument(lua, &reason, "a reason")? };
+            if reason.is_nil() { tr!("Refused.").to_owned() } else { line_argument(lua, &reason, "a reason")? };
         Err(self.context.refuse(self.masked(reason, self.context.actor())?))
     }
 
@@ -105,13 +108,14 @@ impl Speech {
     /// Whether a published line is to be heard. One that names the player who has caused it, as "Ada joins." does,
     /// counts as that player's.
     pub(super) fn may_publish(&self, line: &str, from: Option<EntityId>) -> mlua::Result<bool> {
+        let line = plain(line);
         let muted = self.context.read(|state| {
             let is_named = |id: &EntityId| {
                 let names = [
                     state.looks.shown_name(&state.entities, state.accounts(), *id).unwrap_or_default(),
                     state.entities.account_of(*id).map(str::to_owned),
                 ];
-                Some(*id) == from || names.iter().flatten().any(|name| line.contains(name))
+                Some(*id) == from || names.iter().flatten().any(|name| line.contains(&*plain(name)))
             };
             Ok([from, self.context.actor(), self.context.acting()]
                 .into_iter()

@@ -14,7 +14,7 @@ use super::bindings::function;
 use super::context::{ACCESS_COST, HandlerContext};
 use super::proxies::{Anchor, Proxies, Proxy};
 use crate::limits::MAX_TABLES_TOUCHED;
-use crate::state::State;
+use crate::state::{Read, State};
 
 /// The instructions that an edit, making a proxy, and moving one item of a list, count as.
 const EDIT_COST: u64 = 60;
@@ -78,9 +78,16 @@ impl FieldTables {
     }
 
     pub(super) fn read_field(&self, lua: &Lua, id: EntityId, slot: usize) -> mlua::Result<LuaValue> {
-        let value = self
-            .context
-            .read(|state| state.entities.read(id, slot).map(|value| shallow(&value.at(state.now))))?;
+        let value = self.context.read(|state| {
+            let value = state.entities.read(id, slot)?;
+            state.reads.note(Read::Field(id, slot));
+            if let Value::Drift(drift) = value
+                && drift.exact(state.now) != if drift.rate < 0.0 { drift.min } else { drift.max }
+            {
+                state.reads.note(Read::Clock);
+            }
+            Ok(shallow(&value.at(state.now)))
+        })?;
         self.wrap(lua, value, || Anchor::Field(id, slot))
     }
 

@@ -9,6 +9,7 @@ use dee_compiler::{Timed, Verb, VerbDuration};
 use dee_model::ids::EntityId;
 use dee_model::value::Value;
 use dee_script::to_lua;
+use dee_store::RowKind;
 use mlua::{Function, Lua, Value as LuaValue};
 
 use super::bindings::Bindings;
@@ -19,7 +20,7 @@ use super::options;
 use super::speech::Speech;
 use super::timers::wait_of;
 use crate::limits::MAX_SECONDS;
-use crate::state::{Participants, TimedAction};
+use crate::state::{Read, Participants, TimedAction};
 
 pub(super) fn bind(bindings: &mut Bindings, verbs: &Rc<TimedVerbs>) -> mlua::Result<()> {
     bindings.dee.add("doing", verbs, doing)?;
@@ -28,6 +29,7 @@ pub(super) fn bind(bindings: &mut Bindings, verbs: &Rc<TimedVerbs>) -> mlua::Res
 
 fn doing(verbs: &TimedVerbs, lua: &Lua, actor: LuaValue) -> mlua::Result<LuaValue> {
     let actor = actor_argument(lua, &actor, "dee.doing")?;
+    verbs.context.note([Read::Rows(actor, RowKind::TimedVerb)])?;
     to_lua(lua, &verbs.context.read(|state| Ok(state.timed_actions.get(actor).map_or(Value::Nil, as_table)))?)
 }
 

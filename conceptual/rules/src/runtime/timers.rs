@@ -11,10 +11,13 @@ use super::context::HandlerContext;
 use super::handles::receiver;
 use super::options::{self, text_argument};
 use crate::limits::{MAX_SECONDS, MIN_TIMER};
-use crate::state::{Callback, Timer};
+use crate::state::{Callback, Read, Timer};
 
 pub(super) fn bind(bindings: &mut Bindings, context: &Rc<HandlerContext>) -> mlua::Result<()> {
-    bindings.dee.add("now", context, |context, _, ()| context.read(|state| Ok(state.now.seconds())))?;
+    bindings.dee.add("now", context, |context, _, ()| {
+        context.note([Read::Clock])?;
+        context.read(|state| Ok(state.now.seconds()))
+    })?;
     bindings.entity.add("after", context, |context, lua, args| add_timer(context, lua, "after", args))?;
     bindings.entity.add("every", context, |context, lua, args| add_timer(context, lua, "every", args))?;
     bindings.entity.add("cancel", context, cancel)

@@ -7,6 +7,7 @@ use dee_client_protocol::message::Notice;
 use dee_compiler::Verb;
 use dee_model::ids::EntityId;
 use dee_model::table::Edit;
+use dee_model::text::plain;
 use dee_model::value::{Key, Value};
 use dee_store::{RowKey, RowKind};
 
@@ -79,10 +80,10 @@ impl TypedText {
                 step => step_texts(state, step, author, &mut found),
             }
         }
-        BTreeSet::from_iter(found).into_iter().any(|text| {
-            let folded = fold(text);
+        BTreeSet::from_iter(found).into_iter().map(plain).any(|text| {
+            let folded = fold(&text);
             self.openings.iter().any(|it| folded.contains(it))
-                || stems(text).any(|it| self.stems.contains(&it))
+                || stems(&text).any(|it| self.stems.contains(&it))
         })
     }
 }
@@ -136,6 +137,17 @@ fn row_texts<'a>(
         }
         RowKind::Panel if id != author => {
             state.screens.panel(id).into_iter().for_each(|panel| texts(panel, found))
+        }
+        RowKind::Screen if id != author => {
+            let args = state.open_screens.get(id, second).into_iter().flat_map(|screen| &screen.args);
+            args.for_each(|value| texts(value, found))
+        }
+        RowKind::Team => found.extend(state.teams.of(id)),
+        RowKind::ServiceRequest => {
+            // The service may show it to others, as a bridge to a chat room does.
+            let Some(pending) = state.services.get(second) else { return };
+            found.extend(pending.request.json.as_deref().into_iter().chain([&*pending.request.path]));
+            pending.listener.iter().for_each(|(_, callback)| callback_texts(callback, found));
         }
         RowKind::Dialog => {
             let Some((_, dialog)) = state.screens.open_dialog(id) else { return };

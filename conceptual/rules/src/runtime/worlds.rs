@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use dee_model::ids::{EntityId, WorldId};
 use dee_script::charge;
+use dee_store::RowKind;
 use mlua::{Lua, Value as LuaValue};
 
 use super::bindings::Bindings;
@@ -13,9 +14,10 @@ use super::classes::Classes;
 use super::context::{HandlerContext, SPAWN_COST};
 use super::handles::{Handle, world_receiver as receiver};
 use super::lifecycle::Lifecycle;
+use super::lookups::note_family;
 use super::options::{FAMILY, text_argument};
 use super::placements::place_template;
-use crate::state::{RuleError, State};
+use crate::state::{Read, RuleError, State};
 
 pub(super) fn bind(
     bindings: &mut Bindings,
@@ -44,6 +46,7 @@ fn world(context: &HandlerContext, lua: &Lua, name: LuaValue) -> mlua::Result<Op
     let name = text_argument(lua, &name, "a world's name")?;
     context.read(|state| {
         let world = state.schema().world_id(&name)?;
+        state.reads.note(existence(world));
         Ok((!state.worlds.is_destroyed(world)).then_some(Handle::World(world)))
     })
 }
@@ -56,6 +59,7 @@ fn find(
     let (world, name) = (receiver(&this, "find")?, text_argument(lua, &name, "the name to find")?);
     context.read(|state| {
         let found = state.locations.find(&state.entities, world, &name);
+        state.reads.note_all(found.map(Read::Entity).into_iter().chain([Read::name(&name)]));
         Ok(found.filter(|_| !state.worlds.is_destroyed(world)).map(Handle::Entity))
     })
 }
@@ -66,17 +70,24 @@ fn all(
     (this, family): (LuaValue, LuaValue),
 ) -> mlua::Result<mlua::Table> {
     let (world, family) = (receiver(&this, "all")?, text_argument(lua, &family, FAMILY)?);
+    note_family(context, &family, Read::Worlds)?;
     context.list(lua, |state| state.locations.all_in(&state.entities, world, &family))
 }
 
 fn count(context: &HandlerContext, lua: &Lua, (this, family): (LuaValue, LuaValue)) -> mlua::Result<usize> {
     let (world, family) = (receiver(&this, "count")?, text_argument(lua, &family, FAMILY)?);
+    note_family(context, &family, Read::Worlds)?;
     context.read(|state| state.locations.count(&state.entities, Some(world), &family))
 }
 
 fn exists(context: &HandlerContext, _: &Lua, this: LuaValue) -> mlua::Result<bool> {
     let world = receiver(&this, "exists")?;
+    context.note([existence(world)])?;
     context.read(|state| Ok(state.worlds.exists(state.schema(), world)))
+}
+
+fn existence(world: WorldId) -> Read {
+    Read::world_rows(world, RowKind::Instance)
 }
 
 struct Instances {

@@ -40,10 +40,14 @@ pub(crate) enum Lane {
     Scatter,
     /// Looking whether anybody is still near a creature.
     Dormancy,
+    /// Drawing screens and signs.
+    Screens,
+    /// The answers of outside services, and further attempts at them.
+    Services,
 }
 
 impl Lane {
-    pub(crate) const ALL: [Self; 12] = [
+    pub(crate) const ALL: [Self; 14] = [
         Self::Calls,
         Self::Answers,
         Self::Events,
@@ -56,6 +60,8 @@ impl Lane {
         Self::Expiries,
         Self::Scatter,
         Self::Dormancy,
+        Self::Screens,
+        Self::Services,
     ];
 }
 

@@ -15,6 +15,8 @@ pub(crate) struct Locations {
     by_world: BTreeMap<(WorldId, TypeId), BTreeSet<EntityId>>,
     /// How many of each type are outside "main".
     counts: BTreeMap<TypeId, usize>,
+    /// Those that have changed world since [`Self::take_moved`].
+    moved: Vec<EntityId>,
 }
 
 impl Locations {
@@ -79,8 +81,13 @@ impl Locations {
                 let entity_type = entities.type_of(id).expect("what is held exists");
                 self.remove(id, entity_type);
                 self.insert(id, entity_type, world);
+                self.moved.push(id);
             }
         }
+    }
+
+    pub(crate) fn take_moved(&mut self) -> Vec<EntityId> {
+        std::mem::take(&mut self.moved)
     }
 
     pub(super) fn remove(&mut self, id: EntityId, entity_type: TypeId) {

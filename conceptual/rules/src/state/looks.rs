@@ -56,6 +56,12 @@ impl Looks {
         self.get(id)?.label.as_deref()
     }
 
+    /// The name of the screen that is shown above an entity.
+    pub(crate) fn sign<'a>(&'a self, entities: &'a Entities, id: EntityId) -> Option<&'a str> {
+        let own = self.get(id).and_then(|look| look.sign.as_deref());
+        own.or_else(|| entities.visual(id)?.look.sign.as_deref()).filter(|name| !name.is_empty())
+    }
+
     pub(crate) fn timeline(&self, id: EntityId, number: u64) -> Option<&Timeline> {
         self.timelines.get((id.0, number)).map(|playing| &*playing.timeline)
     }

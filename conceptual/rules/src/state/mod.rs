@@ -8,6 +8,7 @@
 
 mod body;
 mod callback;
+mod cameras;
 mod channels;
 mod cooldowns;
 mod entities;
@@ -21,15 +22,19 @@ mod looks;
 mod mounts;
 mod moving;
 mod names;
+mod open_screens;
 mod pages;
+mod reads;
 mod requests;
 mod scatters;
 mod schema;
 mod screens;
 mod sensors;
+mod service_requests;
 mod sets;
 mod skies;
 mod table;
+mod tags;
 mod timed_actions;
 mod timers;
 mod tombstones;
@@ -49,7 +54,15 @@ pub(crate) use self::body::{
     Body, PendingRequest, Reposition, exact_place, rotation_of, stays_in_place, turned_to,
 };
 pub(crate) use self::callback::{Callback, Timer};
+use self::cameras::Cameras;
 use self::channels::Channels;
+use self::open_screens::OpenScreens;
+pub(crate) use self::open_screens::OpenScreen;
+use self::reads::ReadLog;
+pub(crate) use self::reads::Read;
+use self::service_requests::ServiceRequests;
+pub(crate) use self::service_requests::PendingServiceRequest;
+use self::tags::{PlayerLocales, Teams};
 use self::cooldowns::Cooldowns;
 pub(crate) use self::entities::Entities;
 pub(crate) use self::entity::{Entity, EntitySpec, WrittenFields};
@@ -84,6 +97,7 @@ pub(crate) struct State {
     pub(crate) undo: UndoLog,
     /// What `dee.log` has printed since it was last collected. It is not undone.
     pub(crate) printed: Vec<String>,
+    pub(crate) reads: ReadLog,
     pub(crate) entities: Entities,
     pub(crate) worlds: Worlds,
     pub(crate) lands: Lands,
@@ -99,6 +113,11 @@ pub(crate) struct State {
     pub(crate) cooldowns: Cooldowns,
     pub(crate) looks: Looks,
     pub(crate) screens: Screens,
+    pub(crate) open_screens: OpenScreens,
+    pub(crate) cameras: Cameras,
+    pub(crate) teams: Teams,
+    pub(crate) locales: PlayerLocales,
+    pub(crate) services: ServiceRequests,
     pub(crate) channels: Channels,
     pub(crate) accounts: Accounts,
     collector: TombstoneCollector,
@@ -121,6 +140,13 @@ impl State {
     pub(crate) fn world_settings(&self, world: WorldId) -> Result<&World, RuleError> {
         self.worlds.require(self.schema(), world)?;
         Ok(self.schema().catalog.worlds.get(&world.declared()).ok_or("the world has been removed")?)
+    }
+
+    /// What players read as an entity's name, for a script.
+    pub(crate) fn read_label(&self, id: EntityId) -> Result<Option<String>, RuleError> {
+        self.reads.note_all([Read::Entity(id), Read::Rows(id, RowKind::Look)]);
+        self.reads.note_all(self.entities.account_of(id).map(|_| Read::Account(id)));
+        self.looks.shown_name(&self.entities, self.accounts(), id)
     }
 
     // Spawning and destroying.
@@ -184,6 +210,11 @@ impl State {
         self.cooldowns.table.remove_all_of(undo, id);
         self.screens.dialogs.remove_all_of(undo, id);
         self.screens.panels.remove_all_of(undo, id);
+        self.open_screens.remove_all_with(undo, id);
+        self.cameras.settings.remove_all_of(undo, id);
+        self.cameras.playbacks.remove_all_of(undo, id);
+        self.teams.table.remove_all_of(undo, id);
+        self.locales.table.remove_all_of(undo, id);
         self.channels.table.remove_all_of(undo, id);
         self.timers.cancel(undo, id, None);
         self.requests.remove_all_of(undo, id);
@@ -195,8 +226,8 @@ impl State {
     /// Follows a transaction that has succeeded, and returns the destroyed entities whose rows are no longer needed.
     /// None goes while `calls_waiting`: the arguments of handlers such as `on_leave` are not in the state.
     pub(crate) fn collect_tombstones(&mut self, steps: &[Step], calls_waiting: bool) -> Vec<EntityId> {
-        let Self { entities, timers, requests, timed_actions, screens, collector, .. } = self;
-        let roots = Roots { entities, timers, requests, timed_actions, screens };
+        let Self { entities, timers, requests, timed_actions, screens, services, collector, .. } = self;
+        let roots = Roots { entities, timers, requests, timed_actions, screens, services };
         let unreferenced = collector.collect(&roots, steps, calls_waiting);
         unreferenced.iter().for_each(|id| entities.remove_tombstone(*id));
         unreferenced
@@ -373,6 +404,12 @@ impl State {
             RowKind::Scattered => &self.scatters.origins,
             RowKind::Mount => &self.mounts.table,
             RowKind::HeardSeat => &self.mounts.heard,
+            RowKind::Screen => &self.open_screens.table,
+            RowKind::Camera => &self.cameras.settings,
+            RowKind::CameraPlayback => &self.cameras.playbacks,
+            RowKind::Team => &self.teams.table,
+            RowKind::Locale => &self.locales.table,
+            RowKind::ServiceRequest => &self.services.table,
             _ => return None,
         })
     }
@@ -395,6 +432,12 @@ impl State {
             RowKind::Scattered => &mut self.scatters.origins,
             RowKind::Mount => &mut self.mounts.table,
             RowKind::HeardSeat => &mut self.mounts.heard,
+            RowKind::Screen => &mut self.open_screens.table,
+            RowKind::Camera => &mut self.cameras.settings,
+            RowKind::CameraPlayback => &mut self.cameras.playbacks,
+            RowKind::Team => &mut self.teams.table,
+            RowKind::Locale => &mut self.locales.table,
+            RowKind::ServiceRequest => &mut self.services.table,
             _ => return None,
         };
         Some((table, &self.entities))

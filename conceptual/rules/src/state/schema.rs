@@ -9,6 +9,7 @@ use dee_compiler::{Assets, Content, Field, Placement, Type};
 use dee_model::catalog::Catalog;
 use dee_model::ids::{ContentVersion, TypeId, WorldId};
 use dee_model::interface::ValueKind;
+use dee_model::service::Service;
 use dee_model::time::Time;
 use dee_model::value::{Drift, Value};
 use dee_script::{describe, did_you_mean};
@@ -159,6 +160,8 @@ pub(crate) struct Schema {
     pub(crate) assets: Assets,
     /// What stands in each instance of each template.
     pub(crate) templates: BTreeMap<WorldId, Vec<Placement>>,
+    pub(crate) screens: BTreeSet<String>,
+    pub(crate) services: BTreeMap<String, Service>,
 }
 
 impl Schema {
@@ -199,7 +202,8 @@ impl Schema {
             (world.id, content.placements.iter().filter(|it| it.world == world.name).cloned().collect())
         });
         let (templates, assets) = (templates.collect(), content.assets.clone());
-        Self { types: types.collect(), numbering, type_ids, families, avatar, catalog, assets, templates }
+        let (screens, services) = (content.screens.keys().cloned().collect(), content.services.clone());
+        Self { types: types.collect(), numbering, type_ids, families, avatar, catalog, assets, templates, screens, services }
     }
 
     pub(crate) fn blueprint(&self, id: TypeId) -> Option<&Blueprint> {
@@ -227,6 +231,14 @@ impl Schema {
             let hint = did_you_mean(name, self.families.keys().map(String::as_str));
             RuleError(format!("there is no entity type or class \"{name}\"{hint}"))
         })
+    }
+
+    pub(crate) fn check_screen(&self, name: &str) -> Result<(), RuleError> {
+        if self.screens.contains(name) {
+            return Ok(());
+        }
+        let hint = did_you_mean(name, self.screens.iter().map(String::as_str));
+        Err(RuleError(format!("there is no screen \"{name}\"{hint}")))
     }
 
     pub(crate) fn has_numbered(&self, world: WorldId) -> bool {

@@ -14,6 +14,7 @@ use super::entities::Entities;
 use super::entity::Entity;
 use super::requests::BodyRequests;
 use super::screens::Screens;
+use super::service_requests::ServiceRequests;
 use super::timed_actions::TimedActions;
 use super::timers::Timers;
 use super::undo::Step;
@@ -30,6 +31,7 @@ pub(super) struct Roots<'a> {
     pub(super) requests: &'a BodyRequests,
     pub(super) timed_actions: &'a TimedActions,
     pub(super) screens: &'a Screens,
+    pub(super) services: &'a ServiceRequests,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -132,7 +134,7 @@ struct Marker<'a> {
 impl Marker<'_> {
     /// Marks until the credit runs out, and returns the entity to go on from if it does.
     fn roots_from(&mut self, first: EntityId) -> Option<EntityId> {
-        let Roots { entities, timers, requests, timed_actions, screens } = self.roots;
+        let Roots { entities, timers, requests, timed_actions, screens, services } = self.roots;
         for (id, entity) in entities.starting_at(first) {
             if self.credit <= 0 {
                 return Some(id);
@@ -143,6 +145,7 @@ impl Marker<'_> {
         // The rest is only what actors and bodies are in the middle of, so it is marked in one go.
         requests.iter().filter_map(|(_, request)| request.callback.as_ref()).for_each(|it| self.callback(it));
         timed_actions.iter().for_each(|(_, action)| self.value(&action.args));
+        services.iter().filter_map(|(_, it)| it.listener.as_ref()).for_each(|(_, it)| self.callback(it));
         screens.all_panels().for_each(|panel| self.value(panel));
         screens.listeners().for_each(|(_, (_, callback))| self.callback(callback));
         None

@@ -10,6 +10,7 @@ use dee_client_protocol::message::Notice;
 use dee_compiler::Placement;
 use dee_model::ids::{EntityId, WorldId};
 use dee_model::space::Vector;
+use dee_model::table::FieldEdit;
 use dee_model::terrain::PatchId;
 
 use crate::state::{Body, Schema};
@@ -22,6 +23,8 @@ pub(crate) struct Effects {
     pub(crate) timers: EffectQueue<TimerEffect>,
     pub(crate) placements: EffectQueue<PlacementEffect>,
     pub(crate) scatters: EffectQueue<ScatterEffect>,
+    /// The requests to outside services that have been made or changed, by number.
+    pub(crate) services: EffectQueue<u64>,
 }
 
 pub(crate) enum BodyEffect {
@@ -57,6 +60,11 @@ pub(crate) enum SessionEffect {
 pub(crate) enum ClientEffect {
     /// One visible field has changed or, without a name, any of them.
     FieldChanged(EntityId, Option<Rc<str>>),
+    /// A table inside a visible field has changed.
+    FieldEdited(EntityId, Box<FieldEdit>),
+    TeamChanged(EntityId),
+    /// An avatar's screen of this number has been opened or closed, or has other arguments.
+    ScreenChanged(EntityId, u64),
     /// Its `VisualState` has changed: its look, timelines, timed action or mute.
     OutwardChanged(EntityId),
     /// An account's name has been hidden or shown again, and any label or field may contain it.
@@ -73,6 +81,8 @@ pub(crate) enum ClientEffect {
     /// The entity no longer waits for its zone's answers.
     Answered(EntityId),
     Connected(EntityId),
+    /// The connection is of the same session as the last, so its client may have missed something being taken away.
+    Resumed(EntityId),
     /// The avatar has joined, quit or begun a new session, so its waiting verbs are void.
     SessionReset(EntityId),
     /// With the schema that was replaced.
@@ -89,6 +99,9 @@ pub(crate) enum PrivateTopic {
     Dialog(EntityId),
     Panel(EntityId),
     WatchedRange(EntityId),
+    Camera(EntityId),
+    CameraPlayback(EntityId),
+    Team(EntityId),
 }
 
 pub(crate) enum ScatterEffect {

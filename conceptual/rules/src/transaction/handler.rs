@@ -11,6 +11,8 @@ pub(crate) enum Handler<'a> {
     When(EntityId, &'a str),
     /// An actor's `may_act`, which likewise may only read.
     Veto(EntityId),
+    /// A screen's `draw` for an avatar, or a sign's for its entity, which also may only read.
+    Draw(EntityId, &'a str),
     /// Code that belongs to no entity that exists.
     Other(&'a str),
 }

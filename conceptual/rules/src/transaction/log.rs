@@ -5,6 +5,7 @@ use std::mem;
 use std::time::Duration;
 
 use dee_admin_protocol::debugging::{ErrorDetail, ErrorGroup, LocalVariable, LogEntry};
+use dee_model::text::plain;
 use dee_model::time::Time;
 use dee_script::ScriptError;
 
@@ -85,6 +86,7 @@ impl Log {
 
     /// Takes a line from a brain node, which limits their rate. An error counts as a script's.
     pub(crate) fn brain(&mut self, now: Time, brain: &str, mut line: String, error: bool) {
+        line = plain(&line).into_owned();
         line.truncate(line.floor_char_boundary(MAX_LINE_BYTES));
         if !error {
             return self.write(now, false, line);
@@ -115,6 +117,7 @@ impl Log {
         (traceback, locals): (&str, Vec<LocalVariable>),
     ) {
         self.error_count += 1;
+        message = plain(&message).into_owned();
         message.truncate(message.floor_char_boundary(MAX_LINE_BYTES));
         let traced = || format!("{message} (in {handler})\n{traceback}").trim_end().to_owned();
         if self.untaken.len() < KEPT_ERRORS {

@@ -11,7 +11,9 @@ mod log;
 mod profile;
 mod steps;
 mod tracer;
+mod watchers;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -39,6 +41,8 @@ pub(crate) use self::journal::Journal;
 use self::log::Log;
 pub(crate) use self::profile::Profile;
 use self::tracer::Tracer;
+pub(crate) use self::watchers::ViewId;
+use self::watchers::Watchers;
 use crate::runtime::{Failure, RunOptions, Runtime, SharedState, Vm, options};
 use crate::state::{Callback, State};
 
@@ -49,6 +53,7 @@ pub(crate) struct Transactions {
     pub(crate) backlog: Backlog,
     pub(crate) effects: Effects,
     pub(crate) log: Log,
+    pub(crate) watchers: Watchers,
     vm: Rc<Vm>,
     random: Pcg64Mcg,
     profile: Profile,
@@ -57,13 +62,14 @@ pub(crate) struct Transactions {
 
 impl Transactions {
     pub(crate) fn new(vm: Rc<Vm>, journal: Journal, seed: u64) -> Self {
-        let (state, backlog, effects, log, profile, tracer) = Default::default();
+        let (state, backlog, effects, log, watchers, profile, tracer) = Default::default();
         Self {
             state,
             journal,
             backlog,
             effects,
             log,
+            watchers,
             vm,
             random: Pcg64Mcg::seed_from_u64(seed),
             profile,
@@ -122,7 +128,7 @@ impl Transactions {
     ) -> Result<R, Failure> {
         let (acting, read_only) = match handler {
             Handler::Method(id, _) | Handler::Verb(id, _) => (Some(id), false),
-            Handler::When(id, _) | Handler::Veto(id) => (Some(id), true),
+            Handler::When(id, _) | Handler::Veto(id) | Handler::Draw(id, _) => (Some(id), true),
             Handler::Other(_) => (None, false),
         };
         let started = self.profile.begin(handler, &self.state.borrow());
@@ -261,6 +267,13 @@ impl Transactions {
         }
     }
 
+    /// The screens and signs that have read something that has changed since.
+    pub(crate) fn take_stale_views(&mut self) -> BTreeSet<ViewId> {
+        let state = &mut *self.state.borrow_mut();
+        state.locations.take_moved().into_iter().for_each(|id| self.watchers.moved(state, id));
+        self.watchers.take_stale()
+    }
+
     /// Ends the open transaction, keeping its steps.
     pub(crate) fn accept_steps(&mut self) {
         let state = &mut *self.state.borrow_mut();
@@ -268,6 +281,7 @@ impl Transactions {
             return;
         }
         let mut taken = state.undo.take();
+        self.watchers.follow(&taken, state);
         steps::store_fields(&taken, state, &mut self.journal, &mut self.effects);
         // A handler that is owed, or is about to be, may be given an entity that has been destroyed.
         let handlers_owed =

@@ -42,6 +42,7 @@ impl Profile {
             Handler::Verb(id, name) => [title(id), " verb ", name, ""],
             Handler::When(id, name) => [title(id), " verb ", name, " (when)"],
             Handler::Veto(id) => [title(id), ":", MAY_ACT, ""],
+            Handler::Draw(_, name) => ["screen ", name, "", ""],
             Handler::Other(name) => [name, "", "", ""],
         });
         self.read_stopwatch()

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use dee_compiler::See;
 use dee_model::ids::{EntityId, WorldId};
+use dee_model::table::FieldEdit;
 use dee_store::{RowKey, RowKind};
 use smallvec::SmallVec;
 
@@ -41,8 +42,13 @@ pub(super) fn store_fields(steps: &[Step], state: &State, journal: &mut Journal,
             continue;
         };
         let slot = &blueprint.slots[slot];
-        if slot.field.see != See::Nobody {
-            effects.clients.push(ClientEffect::FieldChanged(id, Some(slot.name.clone())));
+        match edit {
+            _ if slot.field.see == See::Nobody => {}
+            None => effects.clients.push(ClientEffect::FieldChanged(id, Some(slot.name.clone()))),
+            Some(edit) => {
+                let edit = FieldEdit { field: slot.name.to_string(), path: edit.path.clone(), edit: edit.redo.clone() };
+                effects.clients.push(ClientEffect::FieldEdited(id, Box::new(edit)));
+            }
         }
         match (edit, entity.written(&slot.name)) {
             _ if !slot.field.save => {}
@@ -127,6 +133,11 @@ fn row_changed(RowKey(kind, first, second): RowKey, state: &State, effects: &mut
         }
         RowKind::Sky => return effects.clients.push(ClientEffect::WorldLookChanged(WorldId(first))),
         RowKind::Mount => return effects.bodies.push(BodyEffect::MountChanged(id)),
+        RowKind::Screen => return effects.clients.push(ClientEffect::ScreenChanged(id, second)),
+        RowKind::Team => return effects.clients.push(ClientEffect::TeamChanged(id)),
+        RowKind::ServiceRequest => return effects.services.push(second),
+        RowKind::Camera => PrivateTopic::Camera(id),
+        RowKind::CameraPlayback => PrivateTopic::CameraPlayback(id),
         RowKind::Look => PrivateTopic::Held(id),
         RowKind::TimedVerb => PrivateTopic::WatchedRange(id),
         RowKind::Cooldown => PrivateTopic::Cooldowns(id, EntityId(second)),

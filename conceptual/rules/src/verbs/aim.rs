@@ -3,6 +3,7 @@
 
 use dee_cluster_protocol::message::ReachInfo;
 use dee_compiler::Verb;
+use dee_model::tr;
 use dee_model::ids::EntityId;
 use dee_model::interface::{AIM_ARGUMENT, HELD_ARGUMENT, PlayerRefusal};
 use dee_model::space::{Vector, yaw_of, yawed};
@@ -34,7 +35,7 @@ fn aim(state: &State, actor: EntityId, given: Value, reach_info: &ReachInfo) -> 
     let saved =
         || state.entities.body(actor).map(|it| (it.record.pose.position, yaw_of(it.record.pose.rotation)));
     let pose = reach_info.actor.map(|pose| (pose.position, pose.yaw)).or_else(saved);
-    let (from, yaw) = pose.ok_or("You have nowhere to aim from.")?;
+    let (from, yaw) = pose.ok_or(tr!("You have nowhere to aim from."))?;
     let given = match given {
         Value::Nil => Vector::zeros(),
         given => as_vector(&given).ok_or("aim must be a direction, such as { 0, 0, -1 }")?,

@@ -1,6 +1,7 @@
 //! The verbs that the engine itself gives every actor.
 
 use dee_client_protocol::message::Act;
+use dee_model::tr;
 use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::built_in;
@@ -13,7 +14,7 @@ use crate::runtime::options;
 use crate::state::State;
 use crate::transaction::{Handler, Transactions};
 
-const NO_SUCH_VERB: &str = "You cannot do that to it.";
+const NO_SUCH_VERB: &str = tr!("You cannot do that to it.");
 
 /// The entity whose handler a verb would call.
 pub(crate) fn handling_entity(state: &State, actor: EntityId, act: &Act) -> Option<EntityId> {
@@ -21,7 +22,7 @@ pub(crate) fn handling_entity(state: &State, actor: EntityId, act: &Act) -> Opti
         built_in::ANSWER => {
             state.screens.open_dialog(actor)?.1.listener.as_ref().map(|(listener, _)| *listener)
         }
-        built_in::CANCEL | built_in::DRESS | built_in::REPORT | built_in::EDIT => None,
+        built_in::CANCEL | built_in::CLOSE | built_in::DRESS | built_in::REPORT | built_in::EDIT => None,
         _ => Some(act.target),
     }
 }
@@ -30,21 +31,29 @@ pub(crate) fn run_built_in(tx: &mut Transactions, actor: EntityId, act: &Act) ->
     match &*act.verb {
         built_in::ANSWER => take_answer(tx, actor, argument(act, "dialog"), argument(act, "choice")),
         built_in::CANCEL => {
-            tx.state.borrow().timed_actions.get(actor).ok_or("You are not doing anything.")?;
+            tx.state.borrow().timed_actions.get(actor).ok_or(tr!("You are not doing anything."))?;
             timed::interrupt(tx, actor);
+            Ok(())
+        }
+        built_in::CLOSE => {
+            let name = options::text(argument(act, "screen").clone(), "screen")?;
+            if tx.vm().content.screens.get(&name).is_some_and(|screen| !screen.closable) {
+                return Err(tr!("That cannot be closed.").into());
+            }
+            tx.change(|state| state.open_screens.close(&mut state.undo, actor, &name));
             Ok(())
         }
         built_in::DRESS => Ok(tx.change(|state| {
             state.looks.change(&mut state.undo, &state.entities, actor, |look, visual| {
                 let (color, parts) = (argument(act, "color"), argument(act, "parts"));
                 let chosen = visual.and_then(|visual| chosen_look(&visual.wardrobe, color, parts));
-                Ok(look.with(&chosen.ok_or("The wardrobe does not have that.")?))
+                Ok(look.with(&chosen.ok_or(tr!("The wardrobe does not have that."))?))
             })
         })?),
         built_in::REPORT => tx.change(|state| {
             let account = |id| state.entities.account_of(id).map(str::to_owned);
             let player = options::entity(argument(act, "player").clone(), "player").ok().and_then(account);
-            let (by, player) = account(actor).zip(player).ok_or("Only a player can be reported.")?;
+            let (by, player) = account(actor).zip(player).ok_or(tr!("Only a player can be reported."))?;
             let reason = options::text(argument(act, "reason").clone(), "reason")?;
             Ok(state.accounts_mut().report(&by, &player, &reason)?)
         }),
@@ -61,11 +70,11 @@ fn take_answer(
 ) -> Result<(), PlayerRefusal> {
     let open = tx.state.borrow().screens.open_dialog(avatar).map(|(open, asked)| (open, asked.clone()));
     let open = open.filter(|(open, _)| number.number() == Some(*open as f64));
-    let (_, asked) = open.ok_or("That question is no longer open.")?;
+    let (_, asked) = open.ok_or(tr!("That question is no longer open."))?;
     let listener = match choice {
         Value::Nil => None,
         Value::Text(choice) if asked.choices.contains(choice) => asked.listener,
-        _ => return Err("That is not one of the choices.".into()),
+        _ => return Err(tr!("That is not one of the choices.").into()),
     };
     let gone = listener.as_ref().is_some_and(|(id, _)| tx.state.borrow().entities.get(*id).is_none());
     let Some((listener, mut callback)) = listener.filter(|_| !gone) else {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use dee_cluster_protocol::message::{Reach, ReachInfo};
 use dee_compiler::Verb;
+use dee_model::tr;
 use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::Range;
@@ -22,7 +23,7 @@ pub(super) fn check_offer(
 ) -> Result<(), PlayerRefusal> {
     check_range(state, actor, target, verb, reach)?;
     if let Some(until) = state.cooldowns.until(state.now, actor, target, &verb.name) {
-        return Err(format!("Wait {} s.", until.seconds_after(state.now).ceil()).into());
+        return Err(tr!("Wait {n} s.", n = until.seconds_after(state.now).ceil()).into());
     }
     let Some(timed) = &verb.timed else { return Ok(()) };
     let mut joined = 0;
@@ -31,14 +32,14 @@ pub(super) fn check_offer(
         if timed.actors.is_some() && *doing.verb == *verb.name {
             joined += 1;
             if other == actor {
-                return Err("You are doing that already.".into());
+                return Err(tr!("You are doing that already.").into());
             }
         } else if other != actor && timed.exclusive && exclusive() == Some(true) {
-            return Err("Someone else is using it.".into());
+            return Err(tr!("Someone else is using it.").into());
         }
     }
     let full = timed.actors.is_some_and(|(_, most)| joined >= most);
-    if full { Err("There is no room for another.".into()) } else { Ok(()) }
+    if full { Err(tr!("There is no room for another.").into()) } else { Ok(()) }
 }
 
 fn check_range(
@@ -52,7 +53,7 @@ fn check_range(
         (Range::Any, _) => Ok(()),
         (Range::Own | Range::Within(_), _) if actor == target => Ok(()),
         (Range::Holder, _) if state.holdings.holders(target).any(|holder| holder == actor) => Ok(()),
-        (Range::Own | Range::Holder, _) => Err("That is not yours to do.".into()),
+        (Range::Own | Range::Holder, _) => Err(tr!("That is not yours to do.").into()),
         // The gateway may have measured to a body that has just been picked up or sent away.
         (Range::Within(_), Some(_)) if state.is_withdrawn(target) || state.is_withdrawn(actor) => {
             Err(GONE.into())
@@ -61,10 +62,10 @@ fn check_range(
             if reach.in_sight || verb.through {
                 Ok(())
             } else {
-                Err("Something is in the way.".into())
+                Err(tr!("Something is in the way.").into())
             }
         }
-        (Range::Within(_), _) => Err("It is too far away.".into()),
+        (Range::Within(_), _) => Err(tr!("It is too far away.").into()),
     }
 }
 
@@ -120,4 +121,4 @@ fn check_numbers(value: &Value) -> Result<(), PlayerRefusal> {
     }
 }
 
-pub(super) const GONE: &str = "It is not there any more.";
+pub(super) const GONE: &str = tr!("It is not there any more.");

@@ -16,6 +16,9 @@ use dee_compiler::{Class, MAY_ACT, Verb};
 use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::Range;
+use dee_model::interface::built_in::ANSWER;
+use dee_model::text::has_markers;
+use dee_model::tr;
 use dee_model::value::Value;
 use dee_script::to_lua;
 use mlua::{Function, IntoLuaMulti, Value as LuaValue};
@@ -24,6 +27,7 @@ pub(crate) use self::built_in::{handling_entity, run_built_in};
 use self::checks::{GONE, check_arguments, check_offer, entities_unknown_to, truncated};
 pub(crate) use self::queues::VerbQueues;
 use crate::limits::MAX_SECONDS;
+use crate::plain::has_messages;
 use crate::runtime::{Failure, Handle};
 use crate::state::{State, VerbPoses};
 use crate::transaction::{Handler, Transactions};
@@ -40,7 +44,11 @@ pub(crate) fn run(
     mut act: Act,
     reach_info: &ReachInfo,
 ) -> Result<VerbOutcome, PlayerRefusal> {
-    tx.state.borrow().entities.get(actor).ok_or("You are not there any more.")?;
+    tx.state.borrow().entities.get(actor).ok_or(tr!("You are not there any more."))?;
+    // An answer is one of the choices that the rules gave, which may be messages.
+    if act.verb != ANSWER && act.args.iter().any(|(name, value)| has_markers(name) || has_messages(value)) {
+        return Err(tr!("That has characters that cannot be used.").into());
+    }
     let target = act.target;
     let class = class_of(tx, target);
     let Some(verb) = class.as_ref().and_then(|class| class.verbs.get(&act.verb)) else {
@@ -159,7 +167,7 @@ fn run_predicate(
             (false, LuaValue::String(reason)) => {
                 Err(runtime.speech.masked(truncated(reason.to_string_lossy()), None)?)
             }
-            (false, _) => Err("You cannot do that now.".to_owned()),
+            (false, _) => Err(tr!("You cannot do that now.").to_owned()),
         })
     })?
     .map_err(Failure::Refused)

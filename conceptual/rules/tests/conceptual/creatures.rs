@@ -113,6 +113,6 @@ fn only_its_own_node_can_act_for_a_creature_and_its_cooldown_is_saved() {
     flock.0.restart();
     flock.add(12);
     flock.0.settle();
-    assert_eq!(flock.graze(12, sheep), Some(Some("Wait 5 s.".into())));
+    assert_eq!(flock.graze(12, sheep), Some(Some(dee_model::tr!("Wait {n} s.", n = 5))));
     assert_eq!(flock.0.eval("dee.all('sheep')[1].eaten + dee.all('sheep')[2].eaten"), 1);
 }

@@ -15,6 +15,7 @@ use dee_conceptual::Conceptual;
 use dee_model::ids::{ConnectionId, EntityId, NodeId, SessionId, Term, WorldId, ZoneId};
 use dee_model::node::{Peer, Role};
 use dee_model::space::Vector;
+use dee_model::text::plain;
 use dee_model::time::Time;
 use dee_model::value::Value;
 use dee_store::{RowKind, Store};
@@ -312,7 +313,7 @@ impl Rig {
     pub(crate) fn reply(&self, number: u64) -> Option<Result<(), String>> {
         self.to_gateway.iter().rev().find_map(|message| match message {
             ToGateway::Reply(_, reply) if reply.number == number => {
-                Some(reply.refusal.clone().map_or(Ok(()), Err))
+                Some(reply.refusal.as_deref().map_or(Ok(()), |reason| Err(plain(reason).into_owned())))
             }
             _ => None,
         })

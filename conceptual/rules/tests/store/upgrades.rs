@@ -28,6 +28,7 @@ on_both!(
     a_store_of_format_2_opens_whole,
     a_world_that_the_release_with_format_2_made_opens_whole,
     a_store_and_a_backup_of_format_3_open_whole,
+    a_store_and_a_backup_of_format_4_open_whole,
     a_store_of_format_2_is_backed_up_as_it_is,
     an_upgrade_that_fails_leaves_the_store_as_it_was,
     a_store_of_an_unknown_format_is_refused,
@@ -107,11 +108,20 @@ fn check_released(site: &Site) {
 /// Opening a store of format 2 leaves its bodies, requests and placements encoded as they were, as the release with
 /// format 3 did. With its number set back, it is the store that that release made of it.
 fn a_store_and_a_backup_of_format_3_open_whole(site: &Site) {
+    check_relabelled(site, 3);
+}
+
+/// Format 4 also left them as they were. Its looks have no sign.
+fn a_store_and_a_backup_of_format_4_open_whole(site: &Site) {
+    check_relabelled(site, 4);
+}
+
+fn check_relabelled(site: &Site, format: u8) {
     install(site, "format-2");
     drop(site.open());
-    site.run(site.pick("PRAGMA user_version = 3", "UPDATE header SET format = 3"));
+    site.run(&format!("{} = {format}", site.pick("PRAGMA user_version", "UPDATE header SET format")));
     let backup = site.backup();
-    assert_eq!(backup[8], 3);
+    assert_eq!(backup[8], format);
     check(site);
     assert_eq!(format_of(site), i64::from(STORE_FORMAT));
     site.clear();
