@@ -104,7 +104,6 @@ impl Players {
             ToConceptual::ReachUpdated(connection, number, reach_info) => {
                 self.update_reach((gateway, connection), number, reach_info)
             }
-            ToConceptual::Locale(..) => {}
             ToConceptual::Locate(connection) => self
                 .links()
                 .actor_on((gateway, connection))
@@ -373,14 +372,18 @@ impl Players {
         self.private_views.mark(PrivateTopic::Camera(avatar));
         self.private_views.mark(PrivateTopic::Team(avatar));
         let state = tx.state.borrow();
-        for name in state.schema().screens.iter().filter(|it| state.open_screens.number_of(avatar, it).is_none()) {
+        for name in
+            state.schema().screens.iter().filter(|it| state.open_screens.number_of(avatar, it).is_none())
+        {
             self.links().send(&mut tx.journal, avatar, ToClient::Screen(name.clone(), None));
         }
     }
 
     /// Closes the screens that new content lacks, and has the rest drawn by it.
     fn review_all_screens(&mut self, tx: &mut Transactions) {
-        tx.change(|state| state.open_screens.close_undeclared(&mut state.undo, &state.entities.schema().screens));
+        tx.change(|state| {
+            state.open_screens.close_undeclared(&mut state.undo, &state.entities.schema().screens)
+        });
         self.review_signs(tx, self.subscriptions.all_seen());
         self.screens.mark_all_stale(tx.now());
     }

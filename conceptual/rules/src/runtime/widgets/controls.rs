@@ -13,8 +13,8 @@ use mlua::Value as LuaValue;
 use super::entries::{Entries, Mistake, Result, items};
 use super::{Reader, Subject};
 use crate::limits::MAX_LINE_BYTES;
-use crate::runtime::options;
 use crate::plain::make_plain;
+use crate::runtime::options;
 use crate::state::{Read, RuleError, State};
 
 /// The characters that an input takes if neither it nor its verb says.
@@ -57,7 +57,8 @@ pub(super) fn slider(reader: &mut Reader, given: &LuaValue, entries: &mut Entrie
         Value::Nil => min,
         value => options::number(value, f64::MIN..=f64::MAX, "a slider's value")?.clamp(min, max),
     };
-    input.value = if value as i64 as f64 == value { Value::Integer(value as i64) } else { Value::Number(value) };
+    input.value =
+        if value as i64 as f64 == value { Value::Integer(value as i64) } else { Value::Number(value) };
     input.control = InputControl::Slider { min, max, step };
     Ok(WidgetKind::Input(input))
 }
@@ -65,10 +66,12 @@ pub(super) fn slider(reader: &mut Reader, given: &LuaValue, entries: &mut Entrie
 pub(super) fn choice(reader: &mut Reader, given: &LuaValue, entries: &mut Entries) -> Result<WidgetKind> {
     let mut input = control(reader, given, entries)?;
     let listed = entries.take("options").ok_or_else(|| Mistake::new("a choice needs \"options\""))?;
+    let listed = items(reader.lua, &listed, "options")?;
     let located = |(index, given)| {
-        option(reader, &given).map_err(|mistake| mistake.inside(&given).under(format_args!("options[{index}]")))
+        option(reader, &given)
+            .map_err(|mistake| mistake.inside(&given).under(format_args!("options[{index}]")))
     };
-    let listed = items(reader.lua, &listed, "options")?.into_iter().map(located).collect::<Result<Vec<_>>>()?;
+    let listed = listed.into_iter().map(located).collect::<Result<Vec<_>>>()?;
     if input.value == Value::Nil {
         input.value = listed.first().map(|(_, value)| value.clone()).unwrap_or_default();
     }
@@ -98,7 +101,11 @@ fn control(reader: &mut Reader, given: &LuaValue, entries: &mut Entries) -> Resu
         name,
         label: reader.optional_text(entries, "label")?,
         control: InputControl::Choice(Vec::new()),
-        value: entries.take_raw("value").map(|it| argument(reader, &it, "value")).transpose()?.unwrap_or_default(),
+        value: entries
+            .take_raw("value")
+            .map(|it| argument(reader, &it, "value"))
+            .transpose()?
+            .unwrap_or_default(),
         call,
     }))
 }
@@ -192,7 +199,8 @@ fn find_verb<'a>(
     });
     let candidates = arguments.chain([entity.unwrap_or(subject.owner)]);
     let verbs = |id| {
-        let entity_type = state.entities.get(id).and_then(|it| state.schema().catalog.types.get(&it.entity_type));
+        let entity_type =
+            state.entities.get(id).and_then(|it| state.schema().catalog.types.get(&it.entity_type));
         entity_type.map_or(&[][..], |entity_type| &entity_type.verbs)
     };
     state.reads.note_all(entity.map(Read::Entity));
