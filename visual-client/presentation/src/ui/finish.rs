@@ -117,13 +117,13 @@ impl<'a> Finish<'a> {
         let is_unchosen =
             matches!(view.role, Role::Button { chosen: Some(false), .. }) && around.is_on_button;
         let tint = if is_unchosen { UNCHOSEN_TINT } else { Rgba::WHITE };
-        let is_marked = style.border_color.is_like(theme::ACCENT);
+        let mark = Some(style.border_color).filter(|it| *it != Rgba::NONE && !it.is_like(theme::RIM));
         view.picture = Some(Picture { tint: tint.faded(style.background_color.alpha()), ..frame });
         (style.background_color, style.border_color, style.border_radius) = (Rgba::NONE, Rgba::NONE, 0.0);
         if matches!(part, FramedPart::Panel | FramedPart::Tooltip) {
             style.padding = style.padding.map(|side| side.max(frame.frame.map_or(0.0, |[_, width]| width)));
         }
-        view.children.extend(is_marked.then(|| self.outline(theme::ACCENT)));
+        view.children.extend(mark.map(|color| self.outline(color)));
     }
 
     fn color(&self, view: &mut View, around: &mut Surroundings) {

@@ -7,7 +7,7 @@ use dee_model::tr;
 use dee_model::widget::{Mark, MarkTarget, WidgetStyle};
 use glam::Vec2;
 
-use super::drawing::{Drawing, sane, units};
+use super::drawing::{Drawing, Inherited, sane, units};
 use crate::ui::picture::Picture;
 use crate::ui::role::Role;
 use crate::ui::style::Rgba;
@@ -135,9 +135,12 @@ impl Drawing<'_> {
         panel(tr!("Map"), size).children([rounded(View::default().pictured(land)), rim, north, marks, arrow])
     }
 
-    pub(super) fn compass(&mut self, marks: &[Mark], style: &WidgetStyle, room: Vec2) -> View {
+    pub(super) fn compass(&mut self, marks: &[Mark], style: &WidgetStyle, outer: Inherited) -> View {
+        let (room, fills) =
+            (outer.room, outer.is_bounded && !outer.is_in_row && outer.room.x < 2.0 * COMPASS_SIZE.x);
         self.shows.is_live = true;
-        let width = units(style.width, room.x).unwrap_or(COMPASS_SIZE.x).min(room.x);
+        let width =
+            units(style.width, room.x).unwrap_or(if fills { room.x } else { COMPASS_SIZE.x }).min(room.x);
         let size = Vec2::new(width, units(style.height, room.y).unwrap_or(COMPASS_SIZE.y));
         let heading = -self.context.picker.camera.heading_radians();
         // From -1 at its left end to 1 at its right.

@@ -1,7 +1,7 @@
 //! The widgets that only show things: grids, lists, stacks, texts, pictures and meters.
 
 use dee_model::value::Value;
-use dee_model::widget::{self, Align, Amount, FieldBinding, MeterWidget, Widget, WidgetStyle};
+use dee_model::widget::{self, Align, Amount, FieldBinding, MeterWidget, Widget, WidgetKind, WidgetStyle};
 use dee_model::widget_reading;
 use glam::Vec2;
 
@@ -18,25 +18,32 @@ use crate::ui::widgets::{bar, scrolling_with_gap};
 const MODEL_SIDE: f32 = 64.0;
 /// An image with no size is shown at its own, up to this.
 const MAX_IMAGE_SIDE: f32 = 256.0;
+/// The narrowest that a grid's cell is made by wrapping its text.
+const MIN_CELL_WIDTH: f32 = 84.0;
 const MAX_SCROLL_HEIGHT: f32 = 240.0;
 
 // Layouts.
 impl Drawing<'_> {
     /// It has fewer columns where there is no room for cells that cannot shrink.
     pub(super) fn grid(&mut self, widget: &Widget, columns: u16, gap: f32, inner: Inherited) -> View {
-        let cells = self.children(widget, inner);
-        let width = cells.iter().map(|cell| self.natural_width(cell)).fold(0.0, f32::max);
-        let are_fixed = cells.iter().all(|cell| matches!(cell.style.width, Units(_)));
-        let least = if are_fixed { width } else { width.min(140.0) };
-        let columns =
-            usize::from(columns).min(((inner.room.x + gap) / (least + gap).max(1.0)) as usize).max(1);
+        let is_fixed = |cell: &Widget| {
+            let width = cell.style.as_ref().and_then(|style| style.width);
+            matches!(cell.kind, WidgetKind::Slot(_) | WidgetKind::Image(_) | WidgetKind::Model(_))
+                || matches!(width, Some(widget::Length::Units(_)))
+        };
+        let (are_fixed, room) = (widget.children.iter().all(is_fixed), inner.room.x + gap);
+        let fitting = |width: f32| usize::from(columns).min((room / (width + gap).max(1.0)) as usize).max(1);
+        let share = if are_fixed { room } else { room / fitting(MIN_CELL_WIDTH) as f32 };
+        let cells = self.children(widget, Inherited { room: inner.room.with_x(share - gap), ..inner });
+        let width = cells.iter().map(|cell| self.natural_width(cell)).fold(0.0, f32::max).min(share - gap);
+        let columns = fitting(if are_fixed { width } else { width.min(MIN_CELL_WIDTH) });
         let cell = |view: Option<View>| {
-            let cell = column(0.0).children(view).styled(|style| style.width = Units(width));
-            if are_fixed {
-                cell.rigid()
-            } else {
-                cell.styled(|style| (style.flex_grow, style.min_width) = (1.0, Units(0.0)))
-            }
+            let grow = f32::from(u8::from(!are_fixed));
+            let cell = column(0.0).children(view.map(|view| view.styled(|style| style.flex_grow = grow)));
+            cell.styled(|style| {
+                (style.width, style.min_width, style.flex_grow, style.rigid) =
+                    (Units(width), Units(0.0), grow, are_fixed)
+            })
         };
         let (count, mut cells) = (cells.len().div_ceil(columns), cells.into_iter());
         let mut line = || {
@@ -118,7 +125,10 @@ impl Drawing<'_> {
         if style.heading {
             view.role = Role::Heading;
         }
-        let align = style.align.filter(|it| matches!(it, Align::Center | Align::End));
+        let align = style
+            .align
+            .or(inner.centres.then_some(Align::Center))
+            .filter(|it| matches!(it, Align::Center | Align::End));
         if let (Some(text), Some(align)) = (&mut view.text, align) {
             text.align = if align == Align::Center { TextAlign::Center } else { TextAlign::Right };
         }
@@ -176,7 +186,8 @@ impl Drawing<'_> {
             let amounts = amounts.text(format!("{} / {}", shown(value), shown(most))).unbroken();
             row(12.0).justified(JustifyContent::SpaceBetween).children([inner.caption(name), amounts])
         });
-        let least = if style.width.is_some() || inner.is_in_control { Auto } else { Units(110.0) };
+        let least =
+            if style.width.is_some() || inner.is_in_control { Auto } else { Units(inner.room.x.min(110.0)) };
         let level = bar(name.unwrap_or_default(), value / most, color, height);
         column(2.0).styled(|style| style.min_width = least).children(caption).child(level)
     }

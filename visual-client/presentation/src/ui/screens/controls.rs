@@ -144,14 +144,8 @@ impl<'a> Drawing<'a> {
             text_size: style.text_size.map_or(SMALL - 1.0, |_| inner.text_size),
             ..inner
         };
-        let content = if widget.children.is_empty() {
-            let color = if is_filled { inner.color } else { theme::DIM };
-            vec![
-                Inherited { color, ..inner }
-                    .text(&slot.label)
-                    .centred()
-                    .styled(|it| it.max_width = Percent(100.0)),
-            ]
+        let content = if widget.children.is_empty() && is_filled {
+            vec![inner.text(&slot.label).centred().styled(|style| style.max_width = Percent(100.0))]
         } else {
             self.children(widget, inner)
         };

@@ -1,6 +1,5 @@
 //! Describes a tree of widgets as views, and applies the keys that any widget may have.
 
-use dee_model::theme::FramedPart;
 use dee_model::value::Value;
 use dee_model::widget::{self, Align, FieldBinding, Widget, WidgetKind, WidgetStyle};
 use dee_model::widget_reading::WidgetPath;
@@ -21,6 +20,7 @@ const GAP: f32 = 6.0;
 /// A text counts as no wider than this when its window is sized, and wraps.
 const MAX_LINE_WIDTH: f32 = 380.0;
 const MAX_HUD_LINE_WIDTH: f32 = 300.0;
+const WRAPPING_BASIS: f32 = 140.0;
 const DISABLED_ALPHA: f32 = 0.45;
 /// A length from the rules is kept within this, so that no renderer is asked for a vast glyph or box.
 const MAX_LENGTH: f32 = 4096.0;
@@ -57,6 +57,10 @@ pub(super) struct Inherited {
     /// The size of an image or a model that has none of its own.
     pub(super) icon_side: Option<f32>,
     pub(super) is_in_row: bool,
+    /// Whether that row goes on to another line.
+    pub(super) wraps: bool,
+    /// Whether it is in a column that puts things in the middle, as a text's lines then are.
+    pub(super) centres: bool,
     /// Whether something has a width for its text to wrap at.
     pub(super) is_bounded: bool,
     pub(super) is_over_world: bool,
@@ -74,6 +78,8 @@ impl Inherited {
             is_in_control: false,
             icon_side: None,
             is_in_row: false,
+            wraps: false,
+            centres: false,
             is_bounded: is_window,
             is_over_world: !is_window,
             room,
@@ -154,6 +160,12 @@ impl<'a> Drawing<'a> {
             heading: outer.heading || style.heading,
             disabled: outer.disabled || style.disabled,
             is_in_row: widget.kind == WidgetKind::Row,
+            wraps: style.wrap,
+            centres: match widget.kind {
+                WidgetKind::Text(..) => outer.centres,
+                WidgetKind::Column => style.align == Some(Align::Center),
+                _ => matches!(widget.kind, WidgetKind::Slot(_)),
+            },
             is_bounded: outer.is_bounded || matches!(style.width, Some(widget::Length::Units(_))),
             is_over_world: outer.is_over_world && !is_backed,
             room: outer.room.with_x(width.unwrap_or(outer.room.x).min(outer.room.x) - 2.0 * across),
@@ -172,7 +184,7 @@ impl<'a> Drawing<'a> {
             WidgetKind::Model(name) => self.picture(name, true, style, outer),
             WidgetKind::Meter(meter) => self.meter(meter, style, Inherited { color: outer.color, ..inner }),
             WidgetKind::Minimap(radius_m, marks) => self.minimap(*radius_m, marks, style, outer.room),
-            WidgetKind::Compass(marks) => self.compass(marks, style, outer.room),
+            WidgetKind::Compass(marks) => self.compass(marks, style, outer),
             WidgetKind::Button(label, call) => self.button(widget, label, call, style, inner),
             WidgetKind::Input(input) => self.input(input, style, inner),
             WidgetKind::Slot(slot) => self.slot(widget, slot, style, inner),
@@ -213,6 +225,9 @@ impl<'a> Drawing<'a> {
             widget::Length::Percent(percent) if !self.path.is_empty() => Percent(sane(percent)),
             length => units(Some(length), outer.room.x).map_or(Auto, |units| Units(units.min(outer.room.x))),
         };
+        // In a row that wraps, what grows would otherwise be squeezed to nothing before anything went below it.
+        let basis =
+            if given.grow && outer.wraps { self.natural_width(&view).min(WRAPPING_BASIS) } else { 0.0 };
         let style = &mut view.style;
         if let Some(width) = given.width.filter(|_| !is_sized) {
             style.width = length(width);
@@ -228,7 +243,7 @@ impl<'a> Drawing<'a> {
         if given.grow {
             style.flex_grow = 1.0;
             if outer.is_in_row && outer.is_bounded {
-                (style.flex_basis, style.min_width) = (Units(0.0), Units(0.0));
+                (style.flex_basis, style.min_width) = (Units(basis), Units(0.0));
             }
         }
         if let Some([across, down]) = given.padding {
@@ -257,7 +272,7 @@ impl<'a> Drawing<'a> {
                 style.padding = [sane(frame.width); 4];
             }
         }
-        if given.background.is_some() && view.part == Some(FramedPart::Slot) {
+        if given.background.is_some() {
             view.part = None;
         }
         let is_control = matches!(widget.kind, WidgetKind::Button(..) | WidgetKind::Slot(_));
