@@ -40,9 +40,20 @@ function Test:equal(actual, expected) end
 function Test:near(actual, expected, tolerance) end
 
 ---@param account string
----@param options? { brain: string?, delay_ms: number?, loss: number? } Delay and loss apply each way.
+---@param options? { brain: string?, locale: string?, delay_ms: number?, loss: number? }
 ---@return dee.Player
 function Test:join(account, options) end
+
+---@class dee.StandInRequest
+---@field method string
+---@field path string
+---@field key string Its `Idempotency-Key`.
+---@field json any
+
+---Stands in for an outside service, also after a restart. Returning nil is not answering.
+---@param name string
+---@param serve? fun(request: dee.StandInRequest): { status: integer?, json: any }?
+function Test:service(name, serve) end
 
 ---A client in a test.
 ---@class dee.Player
@@ -101,10 +112,32 @@ function Player:choose(choice) end
 ---@return dee.Panel?
 function Player:panel() end
 
----Presses the open panel's first button with this label.
+---Presses the first button or slot with this label, on the open panel or on a screen.
 ---@param label string
+---@param inputs? table<string, any> What the player has put in the screen's inputs, by their names.
 ---@return { ok: boolean, reason: string? }
-function Player:press(label) end
+function Player:press(label, inputs) end
+
+---Drags the first slot with one label onto the first with another.
+---@param from string
+---@param to string
+---@return { ok: boolean, reason: string? }
+function Player:drag(from, to) end
+
+---Every text and button label of an open screen, or of an entity's sign, in the player's language.
+---@param screen string|dee.Entity|nil
+---@return string[]?
+function Player:texts(screen) end
+
+---@param screen string
+---@return { ok: boolean, reason: string? }
+function Player:close(screen) end
+
+---@return { mode: string, distance: number?, fov: number?, locked: boolean, playing: boolean? }
+function Player:camera() end
+
+---@param locale string
+function Player:set_locale(locale) end
 
 ---Holds a mode until it is released, or presses the key of an entity's held verb.
 ---@param mode string

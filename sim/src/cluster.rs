@@ -13,6 +13,7 @@ use dee_compiler::Folder;
 use dee_model::ids::{EntityId, SessionId};
 use dee_model::input::Input;
 use dee_model::node::Role;
+use dee_model::service::{ServiceOutcome, ServiceRequest};
 use dee_model::space::Vector;
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
 use dee_model::value::Value;
@@ -192,6 +193,11 @@ impl Cluster {
     /// Changes the folder that the rules next start from. Live content changes by [`Self::command`].
     pub fn set_folder(&mut self, folder: Folder) {
         self.servers.set_folder(folder);
+    }
+
+    /// Stands in for every outside service, also across restarts.
+    pub fn set_services(&mut self, mut serve: impl FnMut(&ServiceRequest) -> ServiceOutcome + 'static) {
+        self.servers.set_services(Box::new(move |_, _, request| serve(request)));
     }
 
     /// Makes the wall clock so many seconds fast, or right again, for the managers that start from now on.

@@ -1,14 +1,16 @@
 //! `dee test`: each of a game's Lua tests against a fresh cluster.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::time::Duration;
 
 use dee_admin_protocol::entities::BodyView;
 use dee_brain::Target;
 use dee_compiler::{Diagnostic, Folder};
 use dee_conceptual::{TestCall, TestCallError, TestInput, TestScript, TestStep, panel_value};
+use dee_model::camera::CameraSettings;
 use dee_model::ids::EntityId;
 use dee_model::input::Controls;
-use dee_model::interface::{Button, Dialog};
 use dee_model::space::Angles;
 use dee_model::time::Time;
 use dee_model::value::{Key, Value};
@@ -20,6 +22,7 @@ use crate::error::SimError;
 use crate::network::Conditions;
 use crate::options::Options;
 use crate::player::{Player, seen_position};
+use crate::screens::{self, ClientRefusal};
 
 /// The most that one `t:advance` may run the world: a year.
 const MAX_ADVANCE_S: f64 = 366.0 * 86_400.0;
@@ -56,7 +59,7 @@ pub fn run_tests(
         let failure =
             match Cluster::start(folder.clone(), Options { seed: options.seed, ..Options::default() }) {
                 Ok(mut cluster) => {
-                    run(&mut script, &mut cluster).map(|failure| explain(failure, &mut cluster))
+                    run(script, &mut cluster).map(|failure| explain(failure, &mut cluster))
                 }
                 Err(SimError::Content(errors)) => return Err(errors),
                 Err(error) => Some(error.to_string()),
@@ -67,14 +70,18 @@ pub fn run_tests(
 }
 
 /// Returns why the test failed, if it did.
-fn run(script: &mut TestScript, cluster: &mut Cluster) -> Option<String> {
+fn run(script: TestScript, cluster: &mut Cluster) -> Option<String> {
+    let script = Rc::new(RefCell::new(script));
+    let serving = Rc::clone(&script);
+    cluster.servers_mut().set_services(Box::new(move |rules, now, request| serving.borrow_mut().serve(rules, now, request)));
     let mut result = Ok(Value::Nil);
     loop {
         let now = cluster.now();
         let Some(rules) = cluster.servers_mut().rules_mut() else {
             return result.err().map(|TestCallError(text)| text);
         };
-        match script.resume(rules, now, result) {
+        let step = script.borrow_mut().resume(rules, now, result);
+        match step {
             TestStep::Passed => return None,
             TestStep::Failed(failure) => return Some(failure),
             TestStep::Call(call) => {
@@ -110,6 +117,7 @@ fn perform(call: TestCall, cluster: &mut Cluster) -> Result<Value, SimError> {
             let (delay, loss) =
                 (Duration::from_secs_f64(options.delay_ms / 1000.0), options.loss_percent / 100.0);
             cluster.players().set_joining_conditions(Conditions { delay, loss, ..Conditions::default() });
+            cluster.players().set_joining_locale(options.locale);
             let avatar = cluster.join_with_pass(&player)?;
             if let Some(brain) = options.brain {
                 cluster.hand_to_brain(&player, &brain)?;
@@ -139,14 +147,31 @@ fn perform(call: TestCall, cluster: &mut Cluster) -> Result<Value, SimError> {
         TestCall::GoTo(player, goal) => Value::Boolean(cluster.go_to(&player, target(&goal)?)?),
         TestCall::Dialog(player) => {
             cluster.catch_up();
-            cluster.replica(&player).personal().dialog.as_ref().map(dialog_value).unwrap_or_default()
+            screens::dialog_value(cluster.replica(&player)).unwrap_or_default()
         }
-        TestCall::Choose(player, choice) => outcome(request(cluster, &player, |it| choose(it, &choice))?),
+        TestCall::Choose(player, choice) => outcome(request(cluster, &player, |it| screens::choose(it, &choice))?),
         TestCall::Panel(player) => {
             cluster.catch_up();
-            cluster.replica(&player).personal().panel.as_ref().map(panel_value).unwrap_or_default()
+            screens::translated_panel(cluster.replica(&player)).as_ref().map(panel_value).unwrap_or_default()
         }
-        TestCall::Press(player, label) => outcome(request(cluster, &player, |it| press(it, &label))?),
+        TestCall::Press(player, label, inputs) => outcome(request(cluster, &player, |it| screens::press(it, &label, &inputs))?),
+        TestCall::Drag(player, from, to) => outcome(request(cluster, &player, |it| screens::drag(it, &from, &to))?),
+        TestCall::Close(player, screen) => outcome(request(cluster, &player, |it| Ok(it.close_screen(&screen)))?),
+        TestCall::Texts(player, screen) => {
+            cluster.catch_up();
+            let now = cluster.now();
+            screens::texts(cluster.replica(&player), now, &screen)
+        }
+        TestCall::Camera(player) => {
+            cluster.catch_up();
+            let now = cluster.now();
+            camera_value(cluster.replica(&player), now)
+        }
+        TestCall::SetLocale(player, locale) => {
+            cluster.players().connected(&player)?.replica.set_locale(&locale);
+            cluster.catch_up();
+            Value::Nil
+        }
         TestCall::Cancel(player) => outcome(request(cluster, &player, |it| Ok(it.cancel()))?),
         TestCall::Emote(player, emote) => cluster.emote(&player, &emote).map(|()| Value::Nil)?,
         TestCall::Input(player, input) => change_input(cluster, &player, input).map(|()| Value::Nil)?,
@@ -195,19 +220,6 @@ fn change_input(cluster: &mut Cluster, name: &str, change: TestInput) -> Result<
     Ok(())
 }
 
-/// Why a client sent nothing. A test gets this as the `reason` of a refusal.
-#[derive(Debug, thiserror::Error)]
-enum ClientRefusal {
-    #[error("There is no question to answer.")]
-    NoDialog,
-    #[error("That is not one of the choices.")]
-    UnknownChoice,
-    #[error("No panel is open.")]
-    NoPanel,
-    #[error("The panel has no button {0:?}.")]
-    UnknownButton(String),
-}
-
 /// Has a player's client send a numbered verb, and returns why that was refused, if it was.
 fn request(
     cluster: &mut Cluster,
@@ -223,17 +235,19 @@ fn request(
 
 /// An entity as a client has it, in the form of `p:sees`.
 fn seen_value(replica: &Replica, now: Time, entity: EntityId) -> Option<Value> {
-    let fields = ("fields", Value::record(replica.fields(entity, now)?));
+    let mut fields = ("fields", Value::record(replica.fields(entity, now)?));
+    screens::expand(&mut fields.1, &replica.personal().language);
     let Some(seen) = replica.entity(entity) else { return Some(Value::record([fields])) };
     let text = |text: Option<String>| text.map(Value::Text).unwrap_or_default();
     let look = replica.look(entity, now).unwrap_or_default();
+    let label = look.label.map(|label| replica.personal().language.translate(&label).into_owned());
     let parts = look.parts.into_iter().filter_map(|(name, part)| {
         Some((Key::Text(name), part?.model.map_or(Value::Boolean(true), Value::Text)))
     });
     let look = Value::record([
         ("color", text(look.color.map(|[red, green, blue, _]| format!("#{red:02x}{green:02x}{blue:02x}")))),
         ("model", text(look.model)),
-        ("label", text(look.label.or(replica.label(entity)))),
+        ("label", text(label.or(replica.label(entity)))),
         ("parts", Value::Table(parts.collect())),
     ]);
     let playing = seen.visual_state.iter().flat_map(|visual_state| &visual_state.playing);
@@ -245,6 +259,19 @@ fn seen_value(replica: &Replica, now: Time, entity: EntityId) -> Option<Value> {
         ("look", look),
         ("playing", Value::Integer(playing as i64)),
     ]))
+}
+
+fn camera_value(replica: &Replica, now: Time) -> Value {
+    let CameraSettings { mode, distance, fov, locked } = replica.camera();
+    let playback = replica.personal().camera_playback.as_ref();
+    let is_playing = playback.is_some_and(|it| now.seconds_after(it.began) < it.timeline.seconds());
+    Value::record([
+        ("mode", mode.unwrap_or_default().name().into()),
+        ("distance", distance.map(Value::Number).unwrap_or_default()),
+        ("fov", fov.map(Value::Number).unwrap_or_default()),
+        ("locked", Value::Boolean(locked.unwrap_or_default())),
+        ("playing", if is_playing { Value::Boolean(true) } else { Value::Nil }),
+    ])
 }
 
 fn outcome(refusal: Option<String>) -> Value {
@@ -260,37 +287,6 @@ fn target(value: &Value) -> Result<Target, SimError> {
         Value::Vector(position) => Ok(Target::Position(position)),
         _ => Err(SimError::Refused("a target is an entity or a position".to_owned())),
     }
-}
-
-fn dialog_value(Dialog { title, text, choices, .. }: &Dialog) -> Value {
-    Value::record([
-        ("title", title.as_deref().map(Value::from).unwrap_or_default()),
-        ("text", text.as_str().into()),
-        ("choices", Value::list(choices.iter().cloned().map(Value::Text))),
-    ])
-}
-
-/// A choice that is not listed is still sent, for the rules to refuse.
-fn choose(replica: &mut Replica, choice: &Value) -> Result<u64, ClientRefusal> {
-    let dialog = replica.personal().dialog.as_ref().ok_or(ClientRefusal::NoDialog)?;
-    let choice = match choice {
-        Value::Nil => None,
-        Value::Text(text) => Some(text.clone()),
-        place => {
-            let listed =
-                (1..).zip(&dialog.choices).find(|(number, _)| place.number() == Some(f64::from(*number)));
-            Some(listed.ok_or(ClientRefusal::UnknownChoice)?.1.clone())
-        }
-    };
-    Ok(replica.choose(choice.as_deref()))
-}
-
-fn press(replica: &mut Replica, label: &str) -> Result<u64, ClientRefusal> {
-    let rows = &replica.personal().panel.as_ref().ok_or(ClientRefusal::NoPanel)?.rows;
-    let button = rows.iter().flat_map(|row| &row.buttons).find(|button| button.label == label);
-    let Button { target, verb, args, .. } =
-        button.ok_or_else(|| ClientRefusal::UnknownButton(label.to_owned()))?.clone();
-    Ok(replica.act(target, &verb.name, args))
 }
 
 fn describe(body: BodyView) -> Value {

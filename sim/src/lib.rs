@@ -17,6 +17,7 @@ mod options;
 mod player;
 mod players;
 mod process;
+mod screens;
 mod servers;
 mod walk;
 

@@ -24,6 +24,8 @@ pub(crate) struct Players {
     unflushed: Vec<usize>,
     /// The conditions that each starts with.
     conditions: Conditions,
+    /// The locale that each starts with.
+    locale: Option<String>,
     last_connection: u64,
     /// Set during a restart, until the players' passes have been renewed.
     is_dialling_suspended: bool,
@@ -38,13 +40,15 @@ impl Players {
             by_connection,
             unflushed,
             conditions,
+            locale: None,
             last_connection: 0,
             is_dialling_suspended: false,
         }
     }
 
     /// Adds a player, or replaces one that has left. Players are spread over the gateways in turn.
-    pub(crate) fn add(&mut self, replica: Replica, gateway_count: usize) {
+    pub(crate) fn add(&mut self, mut replica: Replica, gateway_count: usize) {
+        self.locale.iter().for_each(|locale| replica.set_locale(locale));
         let dialer = Dialer::new(gateway_count.max(1), self.by_name.len());
         let index = *self.by_name.entry(replica.name().to_owned()).or_insert(self.all.len());
         let player = Player::new(replica, dialer, self.conditions);
@@ -54,6 +58,10 @@ impl Players {
     /// Changes the conditions that later players start with.
     pub(crate) fn set_joining_conditions(&mut self, conditions: Conditions) {
         self.conditions = conditions;
+    }
+
+    pub(crate) fn set_joining_locale(&mut self, locale: Option<String>) {
+        self.locale = locale;
     }
 
     /// Whether this account has joined and has not left.

@@ -12,6 +12,7 @@ use dee_gateway::{ClientOutput, Gateway};
 use dee_manager::{Manager, ManagerSettings, PlacementPolicy};
 use dee_model::ids::{ConnectionId, EntityId, NodeId};
 use dee_model::node::{Peer, Role};
+use dee_model::service::{ServiceOutcome, ServiceRequest};
 use dee_model::time::Time;
 use dee_model::wire;
 use rand::RngExt;
@@ -24,6 +25,9 @@ use crate::network::{Network, Packet};
 use crate::options::Options;
 use crate::process::{Process, Processes, Program};
 
+/// Answers each attempt at a request to an outside service, at once.
+pub(crate) type Services = Box<dyn FnMut(&mut Conceptual, Time, &ServiceRequest) -> ServiceOutcome>;
+
 pub(crate) struct Servers {
     options: Options,
     /// The game that the rules next start from.
@@ -31,6 +35,7 @@ pub(crate) struct Servers {
     nodes: Processes,
     links: Links,
     disk: Disk,
+    services: Services,
     /// The name of every gateway that has been started. A client's gateway index is an index into this.
     gateway_names: Vec<String>,
     /// How fast the wall clock is on the host that the next manager starts on.
@@ -46,6 +51,7 @@ impl Servers {
             nodes: Processes::new(),
             links: Links::new(&options),
             disk: Disk::new(&options)?,
+            services: Box::new(|_, _, _| ServiceOutcome::Unreachable("nothing stands in for it".to_owned())),
             gateway_names: Vec::new(),
             wall_clock_lead: Duration::ZERO,
             longest_turn: Duration::ZERO,
@@ -56,6 +62,10 @@ impl Servers {
 
     pub(crate) fn set_folder(&mut self, folder: Folder) {
         self.folder = folder;
+    }
+
+    pub(crate) fn set_services(&mut self, services: Services) {
+        self.services = services;
     }
 
     pub(crate) fn set_wall_clock_lead(&mut self, lead: Duration) {
@@ -230,6 +240,14 @@ impl Servers {
         self.longest_turn = self.longest_turn.max(turn);
         let Some(node) = self.nodes.get_mut(&id) else { return true };
         node.busy_until = now + turn;
+        if let Program::Conceptual(rules) = &mut node.program {
+            let now = now + node.clock_lead;
+            for call in rules.take_service_calls() {
+                let outcome = (self.services)(rules, now, &call.request);
+                rules.service_answered(now, call.id, outcome);
+                node.needs_wake = true;
+            }
+        }
         match self.disk.serve(now, node, network) {
             WriteOutcome::Pending => {}
             WriteOutcome::Failed => return false,

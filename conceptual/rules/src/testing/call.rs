@@ -51,8 +51,17 @@ pub enum TestCall {
     Choose(String, Value),
     /// Describe a player's open panel.
     Panel(String),
-    /// Press that panel's first button with this label.
-    Press(String, String),
+    /// Press the first button with this label on that panel or on a screen, after filling in these inputs.
+    Press(String, String, Vec<(String, Value)>),
+    /// Drag the slot with the first label onto the one with the second.
+    Drag(String, String, String),
+    /// List the texts of a player's open screen of this name, or of an entity's sign.
+    Texts(String, Value),
+    /// Close a player's screen of this name.
+    Close(String, String),
+    /// Describe a player's camera.
+    Camera(String),
+    SetLocale(String, String),
     /// Give up a timed verb.
     Cancel(String),
     Emote(String, String),
@@ -68,6 +77,7 @@ pub enum TestCall {
 pub struct JoinOptions {
     /// The brain that plays for it.
     pub brain: Option<String>,
+    pub locale: Option<String>,
     /// Each way.
     pub delay_ms: f64,
     /// Each way.
@@ -124,7 +134,15 @@ pub(super) fn parse(name: &str, args: Vec<Value>) -> Result<TestCall, RuleError>
         "dialog" => TestCall::Dialog(player(next())?),
         "choose" => TestCall::Choose(player(next())?, choice(next())?),
         "panel" => TestCall::Panel(player(next())?),
-        "press" => TestCall::Press(player(next())?, options::text(next(), "a button's label")?),
+        "press" => TestCall::Press(player(next())?, options::text(next(), "a button's label")?, options::named(next(), "a form's inputs")?),
+        "drag" => TestCall::Drag(player(next())?, options::text(next(), "a slot's label")?, options::text(next(), "a slot's label")?),
+        "texts" => match (player(next())?, next()) {
+            (player, sign @ Value::Entity(_)) => TestCall::Texts(player, sign),
+            (player, screen) => TestCall::Texts(player, Value::Text(options::text(screen, "a screen's name")?)),
+        },
+        "close" => TestCall::Close(player(next())?, options::text(next(), "a screen's name")?),
+        "camera" => TestCall::Camera(player(next())?),
+        "set_locale" => TestCall::SetLocale(player(next())?, locale(next(), "a locale")?),
         "cancel" => TestCall::Cancel(player(next())?),
         "emote" => TestCall::Emote(player(next())?, options::text(next(), "an emote's name")?),
         "hold" | "release" => match (player(next())?, next()) {
@@ -162,12 +180,19 @@ pub(super) fn parse(name: &str, args: Vec<Value>) -> Result<TestCall, RuleError>
 }
 
 fn join_options(value: Value) -> Result<JoinOptions, RuleError> {
-    let mut given = Options::new(value, "t:join's table", &["brain", "delay_ms", "loss"])?;
+    let mut given = Options::new(value, "t:join's table", &["brain", "locale", "delay_ms", "loss"])?;
     Ok(JoinOptions {
         brain: given.take("brain", options::text)?,
+        locale: given.take("locale", locale)?,
         delay_ms: number_or_zero(&mut given, "delay_ms", 0.0, MAX_DELAY_MS)?,
         loss_percent: number_or_zero(&mut given, "loss", 0.0, MAX_LOSS_PERCENT)?,
     })
+}
+
+fn locale(value: Value, what: &str) -> Result<String, RuleError> {
+    let tag = options::text(value, what)?;
+    dee_model::locale::normalise(&tag)
+        .ok_or_else(|| RuleError(format!("{what} must be a language tag such as \"pt-BR\", not {tag:?}")))
 }
 
 fn controls(value: Value) -> Result<Controls, RuleError> {

@@ -1,12 +1,13 @@
 //! `t:equal` and `t:near`, whose failures show what was expected against what there was.
 
+use dee_model::text;
 use dee_model::value::{Key, Value};
 use dee_script::{as_vector, describe};
 
 use crate::state::RuleError;
 
 /// The path to the first place where two values differ, and what each has there. Lua's 1 equals its 1.0,
-/// and a vector equals a list of its three numbers.
+/// a vector equals a list of its three numbers, and a `dee.text` equals what it reads as untranslated.
 fn difference<'a>(actual: &'a Value, expected: &'a Value) -> Option<(String, &'a Value, &'a Value)> {
     let same = match (actual, expected) {
         (Value::Table(left), Value::Table(right)) => {
@@ -24,6 +25,7 @@ fn difference<'a>(actual: &'a Value, expected: &'a Value) -> Option<(String, &'a
         }
         (Value::Vector(vector), other) | (other, Value::Vector(vector)) => as_vector(other) == Some(*vector),
         (Value::Number(number), other) | (other, Value::Number(number)) => other.number() == Some(*number),
+        (Value::Text(actual), Value::Text(expected)) => text::plain(actual) == text::plain(expected),
         _ => actual == expected,
     };
     (!same).then(|| (String::new(), actual, expected))

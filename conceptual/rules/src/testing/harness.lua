@@ -23,6 +23,11 @@ local PLAYER_METHODS = {
   "choose",
   "panel",
   "press",
+  "drag",
+  "texts",
+  "close",
+  "camera",
+  "set_locale",
   "hold",
   "release",
   "jump",
@@ -59,6 +64,7 @@ return function(test)
       return (call("body", entity))
     end,
     join = player,
+    service = native.service,
     equal = native.equal,
     near = native.near,
   }
