@@ -187,6 +187,11 @@ pub(crate) enum CliCommand {
         #[command(flatten)]
         world: WorldArgs,
     },
+    /// Reset a player's password, or export or erase their account
+    Account {
+        #[command(subcommand)]
+        verb: crate::commands::account::AccountCommand,
+    },
     /// Make, list and revoke tokens for the HTTP API and the console
     Token {
         #[command(subcommand)]

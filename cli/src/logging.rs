@@ -26,8 +26,11 @@ pub(crate) enum LogFormat {
 /// Starts logging what `DEE_LOG` asks for or, without that, what `filter` does.
 pub(crate) fn start(format: LogFormat, filter: &str) {
     FORMAT.get_or_init(|| format);
+    let filter = EnvFilter::try_from_env("DEE_LOG").unwrap_or_else(|_| filter.into());
+    // The HTTP client's own log has services' URLs and headers, which may be secrets.
+    let filter = filter.add_directive("ureq=off".parse().expect("it is a directive"));
     let logger = tracing_subscriber::fmt()
-        .with_env_filter(EnvFilter::try_from_env("DEE_LOG").unwrap_or_else(|_| filter.into()))
+        .with_env_filter(filter)
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal())
         .log_internal_errors(false);

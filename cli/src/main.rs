@@ -71,6 +71,7 @@ fn run(command: CliCommand, output: Output) -> Result<()> {
         CliCommand::MoveZone { zone, node, world } => cluster::move_zone(zone, &node, &world, output),
         CliCommand::Drain { node, world } => cluster::drain(&node, &world, output),
         CliCommand::Undrain { node, world } => cluster::undrain(&node, &world, output),
+        CliCommand::Account { verb } => commands::account::run(verb, output),
         CliCommand::Token { verb } => commands::token::run(&verb, output),
         CliCommand::Credential(args) => commands::credential::run(&args, output),
         CliCommand::Completions { shell } => {

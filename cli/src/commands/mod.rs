@@ -1,5 +1,6 @@
 //! Every command but `dee run` and `dee node`.
 
+pub(crate) mod account;
 pub(crate) mod backup;
 pub(crate) mod bench;
 pub(crate) mod bots;

@@ -1,4 +1,4 @@
-//! The rules' shell: the game folder, the store, and the threads that commit and check passwords.
+//! The rules' shell: the game folder, the store, and the threads that commit, check passwords and call services.
 
 use std::collections::vec_deque;
 use std::task::{Context, Poll};
@@ -20,7 +20,7 @@ use super::players_key;
 use super::process::NodeProcess;
 use super::shell::Shell;
 use super::shell_metrics::ShellMetrics;
-use super::workers::{PasswordWorker, StoreWorker};
+use super::workers::{PasswordWorker, ServiceWorkers, StoreWorker};
 use crate::args::NodeArgs;
 use crate::game::load_error;
 use crate::{output, store};
@@ -76,6 +76,7 @@ struct RulesShell {
     core: Conceptual,
     store: StoreWorker,
     passwords: PasswordWorker,
+    services: ServiceWorkers,
 }
 
 impl RulesShell {
@@ -83,7 +84,7 @@ impl RulesShell {
         let started = Instant::now();
         core.set_stopwatch(Box::new(move || started.elapsed()));
         core.set_entropy(rand::random());
-        Self { core, store: StoreWorker::start(store), passwords: PasswordWorker::start() }
+        Self { core, store: StoreWorker::start(store), passwords: PasswordWorker::start(), services: ServiceWorkers::start() }
     }
 }
 
@@ -105,7 +106,9 @@ impl Shell for RulesShell {
     }
 
     fn poll_own_work(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        if self.passwords.poll(cx).is_ready() { Poll::Ready(()) } else { self.store.poll(cx) }
+        // Each is polled, so that a stream of replies from services cannot keep a commit waiting.
+        let polled = [self.store.poll(cx), self.passwords.poll(cx), self.services.poll(cx)];
+        if polled.iter().any(Poll::is_ready) { Poll::Ready(()) } else { Poll::Pending }
     }
 
     fn report(&self) -> NodeReport {
@@ -119,10 +122,12 @@ impl Shell for RulesShell {
     fn wake(&mut self, now: Time, out: &mut Outbox) -> Result<()> {
         self.store.finish_job(&mut self.core, now, out)?;
         self.passwords.finish_job(&mut self.core, now);
+        self.services.finish_jobs(&mut self.core, now);
         self.core.wake(now, out);
         // Sign-ins are taken up in the wake, and an idle world may have no other for a long time.
         self.passwords.start_job(&mut self.core)?;
         self.store.start_jobs(&mut self.core);
+        self.services.start_jobs(&mut self.core);
         Ok(())
     }
 

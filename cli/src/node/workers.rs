@@ -10,13 +10,20 @@ use dee_accounts::{PasswordJob, PasswordOutcome};
 use dee_cluster_protocol::role::Outbox;
 use dee_conceptual::{ArchiveJob, ArchiveOutcome, Conceptual};
 use dee_model::time::Time;
+use dee_services::{Environment, Outcome, ServiceClient};
 use dee_store::{Commit, Store, StoreError};
 use tokio::sync::mpsc;
 
 use super::shell_metrics::Histogram;
 
+/// Commits wait for a purge and any player can cause one, so purges take at most one part in this many of the time.
+const PURGE_SHARE: u32 = 20;
+/// How many replies from services the rules are handed between two turns.
+const MAX_OUTCOMES_AT_ONCE: usize = 16;
+
 enum StoreJob {
-    Commit(Commit),
+    /// With whether it erases an account.
+    Commit(Commit, bool),
     Read(ArchiveJob),
 }
 
@@ -30,8 +37,33 @@ impl StoreJob {
     fn run(self, store: &mut Store) -> StoreOutcome {
         let began = Instant::now();
         match self {
-            Self::Commit(commit) => StoreOutcome::Committed(store.commit(&commit).map(|()| began.elapsed())),
+            Self::Commit(commit, _) => StoreOutcome::Committed(store.commit(&commit).map(|()| began.elapsed())),
             Self::Read(job) => StoreOutcome::Read(job.run(store)),
+        }
+    }
+}
+
+/// Runs jobs until there are no more, and purges the store after those that erase an account.
+fn serve_store(mut store: Store, jobs: &blocking::Receiver<StoreJob>, done: &mpsc::UnboundedSender<StoreOutcome>) {
+    let (mut needs_purge, mut next_purge) = (false, Instant::now());
+    loop {
+        let job = match needs_purge {
+            true => jobs.recv_timeout(next_purge.saturating_duration_since(Instant::now())),
+            false => jobs.recv().map_err(Into::into),
+        };
+        let is_closed = matches!(job, Err(blocking::RecvTimeoutError::Disconnected));
+        needs_purge |= matches!(job, Ok(StoreJob::Commit(_, true)));
+        let outcome = job.ok().map(|job| job.run(&mut store));
+        if needs_purge && (is_closed || Instant::now() >= next_purge) {
+            let began = Instant::now();
+            if let Err(error) = store.purge() {
+                tracing::warn!("the store's files may still hold traces of an erased account: {error}");
+            }
+            (needs_purge, next_purge) = (false, began + began.elapsed() * PURGE_SHARE);
+        }
+        outcome.into_iter().for_each(|outcome| _ = done.send(outcome));
+        if is_closed {
+            return;
         }
     }
 }
@@ -47,11 +79,10 @@ pub(super) struct StoreWorker {
 }
 
 impl StoreWorker {
-    pub(super) fn start(mut store: Store) -> Self {
+    pub(super) fn start(store: Store) -> Self {
         let (jobs, to_run) = blocking::channel::<StoreJob>();
         let (done, outcomes) = mpsc::unbounded_channel();
-        let thread =
-            std::thread::spawn(move || to_run.into_iter().for_each(|job| _ = done.send(job.run(&mut store))));
+        let thread = std::thread::spawn(move || serve_store(store, &to_run, &done));
         Self {
             thread: Some((jobs, thread)),
             outcomes,
@@ -92,7 +123,7 @@ impl StoreWorker {
         if !self.is_committing
             && let Some(commit) = core.take_commit()
         {
-            _ = jobs.send(StoreJob::Commit(commit));
+            _ = jobs.send(StoreJob::Commit(commit, core.take_purge_request()));
             self.is_committing = true;
         }
         if let Some(job) = core.take_archive_job() {
@@ -146,5 +177,39 @@ impl PasswordWorker {
             self.busy = true;
         }
         Ok(())
+    }
+}
+
+/// The threads that call outside services and OpenID Connect providers.
+pub(super) struct ServiceWorkers {
+    client: ServiceClient,
+    outcomes: mpsc::UnboundedReceiver<Outcome>,
+    finished: Vec<Outcome>,
+}
+
+impl ServiceWorkers {
+    pub(super) fn start() -> Self {
+        let (done, outcomes) = mpsc::unbounded_channel();
+        let client = ServiceClient::new(Environment::of_process(), move |outcome| _ = done.send(outcome));
+        Self { client, outcomes, finished: Vec::new() }
+    }
+
+    /// Ready when [`Self::finish_jobs`] has something to do.
+    pub(super) fn poll(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        self.outcomes.poll_recv_many(cx, &mut self.finished, MAX_OUTCOMES_AT_ONCE).map(drop)
+    }
+
+    pub(super) fn finish_jobs(&mut self, core: &mut Conceptual, now: Time) {
+        for outcome in self.finished.drain(..) {
+            match outcome {
+                Outcome::Service(id, outcome) => core.service_answered(now, id, outcome),
+                Outcome::Provider(outcome) => core.provider_done(now, outcome),
+            }
+        }
+    }
+
+    pub(super) fn start_jobs(&self, core: &mut Conceptual) {
+        core.take_service_calls().into_iter().for_each(|call| self.client.call_service(call));
+        std::iter::from_fn(|| core.take_provider_job()).for_each(|job| self.client.ask_provider(job));
     }
 }

@@ -80,9 +80,22 @@ impl<'a, A: Avatars> NameMask<'a, A> {
     }
 }
 
-/// Where a name could start or end. Scripts that have no capitals often have no spaces either.
-fn word_edges(text: &str) -> impl Iterator<Item = usize> {
+/// Replaces a name wherever it is not part of a longer word.
+pub fn replace_name(text: &str, name: &str, replacement: &str) -> String {
+    let (mut replaced, mut done) = (String::new(), 0);
+    for (at, _) in text.match_indices(name).filter(|(at, _)| is_edge(text, *at) && is_edge(text, at + name.len())) {
+        replaced.extend([&text[done..at], replacement]);
+        done = at + name.len();
+    }
+    replaced + &text[done..]
+}
+
+/// Whether a name could start or end here. Scripts that have no capitals often have no spaces either.
+fn is_edge(text: &str, at: usize) -> bool {
     let joins = |it: char| it.is_lowercase() || it.is_uppercase() || it.is_numeric();
-    let is_edge = move |at: &usize| !(text[..*at].ends_with(joins) && text[*at..].starts_with(joins));
-    text.char_indices().map(|(at, _)| at).chain([text.len()]).filter(is_edge)
+    !(text[..at].ends_with(joins) && text[at..].starts_with(joins))
+}
+
+fn word_edges(text: &str) -> impl Iterator<Item = usize> {
+    text.char_indices().map(|(at, _)| at).chain([text.len()]).filter(move |at| is_edge(text, *at))
 }

@@ -47,6 +47,10 @@ pub(crate) fn invalid(why: impl ToString) -> AdminError {
     AdminError::new(AdminErrorKind::Invalid, why.to_string())
 }
 
+pub(crate) fn unauthenticated(why: impl Into<String>) -> AdminError {
+    AdminError::new(AdminErrorKind::Unauthenticated, why)
+}
+
 pub(crate) fn missing(why: String) -> AdminError {
     AdminError::new(AdminErrorKind::NotFound, why)
 }

@@ -5,11 +5,14 @@ use std::collections::BTreeMap;
 use dee_admin_protocol::accounts::{RecordFilter, StaffLog, StaffRecord};
 use dee_model::time::Time;
 
+use crate::aliases::replace_name;
 use crate::rows::{ChangeLog, LogEntry, Row, RowId};
 
 /// Longer text is cut.
 const MAX_TEXT_BYTES: usize = 1000;
 const MAX_SUBJECT_BYTES: usize = 256;
+/// What stands in the logs for the name of an erased account.
+pub(crate) const ERASED: &str = "(erased)";
 
 /// The first half of the keys of a log's rows. The second is the entry's number.
 fn stored_number(log: StaffLog) -> u64 {
@@ -31,6 +34,11 @@ fn max_entries(log: StaffLog) -> u64 {
 fn record(number: u64, entry: &LogEntry) -> StaffRecord {
     let LogEntry { time, by, subject, text, closed_by } = entry.clone();
     StaffRecord { number, time: time.seconds(), by, subject, text, closed_by }
+}
+
+/// Whether an entry is by an account or about it. The subject of a line of chat is its channel.
+fn concerns(log: StaffLog, entry: &LogEntry, name: &str) -> bool {
+    entry.by == name || log != StaffLog::Chat && entry.subject == name
 }
 
 #[derive(Default)]
@@ -80,6 +88,40 @@ impl Logs {
         let mut lines = Vec::from_iter(said.take(max_lines).map(|(_, entry)| entry.text.clone()));
         lines.reverse();
         lines
+    }
+
+    /// The entries by an account or about it, oldest first.
+    pub(crate) fn records_of(&self, log: StaffLog, name: &str) -> Vec<StaffRecord> {
+        let entries = self.entries(log, u64::MAX).filter(|(_, entry)| concerns(log, entry, name));
+        entries.map(|(number, entry)| record(number, entry)).collect()
+    }
+
+    /// Removes an account's chat and reports, and takes its name out of the rest. The audit log keeps its entries.
+    pub(crate) fn erase(&mut self, changes: &mut impl ChangeLog, name: &str) {
+        let (quoted, anonymous) = (format!("\"{name}\""), format!("\"{ERASED}\""));
+        for log in [StaffLog::Chat, StaffLog::Reports, StaffLog::Audit] {
+            let whole = |text: &str| if text == name { ERASED } else { text }.to_owned();
+            // A name can be any word, such as "ban", so the audit log loses it only where it is quoted.
+            let within = |text: &str| match log {
+                StaffLog::Audit => text.replace(&quoted, &anonymous),
+                _ => replace_name(text, name, ERASED),
+            };
+            let has_name = |it: &LogEntry| {
+                [&it.by, &it.subject, &it.text].into_iter().chain(&it.closed_by).any(|text| text.contains(name))
+            };
+            let anonymised = |entry: &LogEntry| LogEntry {
+                time: entry.time,
+                by: whole(&entry.by),
+                subject: within(&whole(&entry.subject)),
+                text: within(&entry.text),
+                closed_by: entry.closed_by.as_deref().map(whole),
+            };
+            let edits = self.entries(log, u64::MAX).filter(|(_, entry)| has_name(entry)).filter_map(|(number, entry)| {
+                let new = (log == StaffLog::Audit || !concerns(log, entry, name)).then(|| anonymised(entry));
+                (new.as_ref() != Some(entry)).then_some((number, new))
+            });
+            Vec::from_iter(edits).into_iter().for_each(|(number, new)| self.set(changes, log, number, new));
+        }
     }
 
     /// Adds an entry, and drops the oldest if the log is full.

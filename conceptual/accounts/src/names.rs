@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use dee_admin_protocol::AdminError;
 
 use crate::error::{conflict, invalid};
+use crate::logs::ERASED;
 use crate::rows::toggle;
 use crate::text::{check_name_profile, name_skeletons};
 
 /// The token that `dee run` makes for whoever runs it.
 pub(crate) const OWNER: &str = "owner";
 /// The audit log credits these with what no account did.
-const RESERVED: [&str; 4] = [OWNER, "command line", "start-up", "rules"];
+const RESERVED: [&str; 5] = [OWNER, "command line", "start-up", "rules", ERASED];
 /// With an avatar's id, what others read in place of a name that is hidden.
 pub(crate) const ALIAS_PREFIX: &str = "Guest ";
 

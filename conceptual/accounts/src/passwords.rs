@@ -32,6 +32,7 @@ pub struct PasswordJob {
 enum Work {
     Hash { salt: [u8; SALT_BYTES] },
     Verify { hash: String },
+    Replace { old: Secret, old_hash: String, salt: [u8; SALT_BYTES] },
 }
 
 pub struct PasswordOutcome {
@@ -49,20 +50,27 @@ impl PasswordJob {
         Self { number, password, work: Work::Verify { hash } }
     }
 
+    /// Hashes `password` if `old` matches `old_hash`.
+    pub fn replace(number: u64, password: Secret, (old, old_hash): (Secret, String), secrets: &mut SecretSource) -> Self {
+        Self { number, password, work: Work::Replace { old, old_hash, salt: secrets.salt() } }
+    }
+
     pub fn number(&self) -> u64 {
         self.number
     }
 
     pub fn run(self) -> PasswordOutcome {
+        let argon2 = Argon2::default();
         // Keyboards differ in how they compose an accent.
-        let (argon2, password) = (Argon2::default(), self.password.0.nfkc().collect::<String>());
-        let hash = match self.work {
-            Work::Hash { salt } => {
-                argon2.hash_password_with_salt(password.as_bytes(), &salt).ok().map(|it| it.to_string())
-            }
-            Work::Verify { hash } => {
-                argon2.verify_password(password.as_bytes(), hash.as_str()).is_ok().then_some(hash)
-            }
+        let composed = |password: &Secret| password.0.nfkc().collect::<String>().into_bytes();
+        let matches = |password: &Secret, hash: &str| argon2.verify_password(&composed(password), hash).is_ok();
+        let hashed = |salt: &[u8]| {
+            argon2.hash_password_with_salt(&composed(&self.password), salt).ok().map(|it| it.to_string())
+        };
+        let hash = match &self.work {
+            Work::Hash { salt } => hashed(salt),
+            Work::Verify { hash } => matches(&self.password, hash).then(|| hash.clone()),
+            Work::Replace { old, old_hash, salt } => matches(old, old_hash).then(|| hashed(salt)).flatten(),
         };
         PasswordOutcome { number: self.number, hash }
     }

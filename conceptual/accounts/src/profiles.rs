@@ -6,12 +6,13 @@ use std::mem;
 use dee_model::time::Time;
 
 use crate::names::LookalikeIndex;
-use crate::rows::{Profile, RowId, row_id, toggle};
+use crate::rows::{Identity, Profile, RowId, row_id, toggle};
 
 #[derive(Default)]
 pub(crate) struct Profiles {
     rows: BTreeMap<RowId, Profile>,
     by_number: BTreeSet<(u64, RowId)>,
+    by_identity: BTreeMap<Identity, RowId>,
     lookalikes: LookalikeIndex,
     /// Names that others may not read: the rejected ones, and those that must be approved first.
     hidden: BTreeSet<String>,
@@ -30,6 +31,10 @@ impl Profiles {
 
     pub(crate) fn get(&self, name: &str) -> Option<&Profile> {
         self.row(row_id(name))
+    }
+
+    pub(crate) fn linked_to(&self, identity: &Identity) -> Option<&Profile> {
+        self.row(*self.by_identity.get(identity)?)
     }
 
     /// The profiles with this number or a later one, oldest first.
@@ -87,6 +92,9 @@ impl Profiles {
         let name = &profile.name;
         toggle(&mut self.by_number, (profile.number, id), present);
         self.lookalikes.set(name, present);
+        for link in &profile.links {
+            _ = if present { self.by_identity.insert(link.clone(), id) } else { self.by_identity.remove(link) };
+        }
         if !profile.name_approved.unwrap_or(!profile.needs_approval) {
             toggle(&mut self.hidden, name.clone(), present);
             toggle(&mut self.rejected, name.clone(), present && profile.name_approved.is_some());

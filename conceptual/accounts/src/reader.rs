@@ -1,5 +1,8 @@
 //! Questions about accounts: who may sign in, what each account may do, and what moderators see.
 
+mod credentials;
+mod export;
+
 use std::collections::BTreeSet;
 
 use dee_admin_protocol::accounts::{
@@ -11,11 +14,12 @@ use dee_model::ids::EntityId;
 use dee_model::secret::Secret;
 use dee_model::time::Time;
 
-use crate::error::{conflict, missing, name_taken};
+pub use self::export::AccountExport;
+use crate::error::{conflict, missing, name_taken, unauthenticated};
 use crate::logs::Logs;
 use crate::names::{ALIAS_PREFIX, check_new_name};
 use crate::profiles::Profiles;
-use crate::rows::{Bearer, Owner, Profile, row_id};
+use crate::rows::{Bearer, Owner, Profile, Token, row_id};
 use crate::tokens::Tokens;
 use crate::trust::Trust;
 
@@ -52,10 +56,6 @@ impl<A> Clone for AccountReader<'_, A> {
 }
 
 impl<A> Copy for AccountReader<'_, A> {}
-
-fn unauthenticated(why: impl Into<String>) -> AdminError {
-    AdminError::new(AdminErrorKind::Unauthenticated, why)
-}
 
 impl<'a, A: Avatars> AccountReader<'a, A> {
     pub(crate) fn new(
@@ -124,13 +124,15 @@ impl<'a, A: Avatars> AccountReader<'a, A> {
     pub fn guest_access(self, name: &str, proof: &GuestProof) -> Result<Access, AdminError> {
         let visitor = proof.token.as_ref().and_then(|token| Owner::guest(name, &token.0));
         let bearer = proof.pass.as_ref().and_then(|pass| self.bearer(&pass.0).ok());
-        let has_pass = matches!(bearer, Some(Bearer::Pass));
+        let has_pass = matches!(bearer, Some(Bearer::Pass)) && !self.has_links(name);
         let (profile, granted) =
             (self.profiles.get(name), Access::Granted(visitor.unwrap_or(Owner::Operator)));
         if profile.is_some_and(|profile| profile.password.is_some()) {
             return Err(conflict(format!("{name:?} has a password; sign in with it")));
         } else if matches!(bearer, Some(Bearer::Named(account, _)) if account == name) {
             return Ok(granted);
+        } else if matches!(bearer, Some(Bearer::Session(account)) if account == name) {
+            return Ok(Access::Proven);
         } else if !self.exists(name) {
             self.check_name_is_free(name)?;
         }
@@ -141,6 +143,7 @@ impl<'a, A: Avatars> AccountReader<'a, A> {
             (None | Some(Owner::Unclaimed), _) if !self.tokens.named().contains_key(name) => {
                 Ok(Access::FirstVisit(visitor.unwrap_or(Owner::Operator)))
             }
+            _ if self.has_links(name) => Err(conflict(format!("{name:?} is taken; if it is yours, sign in with your provider"))),
             _ => Err(conflict(format!(
                 "the name {name:?} is taken; if it is yours, play from the computer that first used it, or ask the \
                  world's operator for a token"
@@ -169,6 +172,7 @@ impl<'a, A: Avatars> AccountReader<'a, A> {
     pub fn authenticate(self, secret: &Secret) -> Result<Caller, AdminError> {
         match self.bearer(&secret.0)? {
             Bearer::Pass => Err(unauthenticated("a pass is only for joining the game")),
+            Bearer::Reset(_) | Bearer::Ticket(_) => Err(unauthenticated("that is not a session's token")),
             bearer @ Bearer::Session(name) => self.check_ban(name).map(|()| self.caller(bearer)),
             bearer @ Bearer::Named(..) => Ok(self.caller(bearer)),
         }
@@ -176,11 +180,12 @@ impl<'a, A: Avatars> AccountReader<'a, A> {
 
     pub fn named_tokens(self) -> Vec<TokenInfo> {
         let tokens = self.tokens.named().values().filter_map(|id| self.tokens.row(*id));
-        let described = tokens.filter(|token| token.is_current(self.now)).map(|token| {
-            let Caller { name, role } = self.caller(&token.bearer);
-            TokenInfo { name, role, made: token.made.seconds(), expires: token.expires.map(Time::seconds) }
-        });
-        described.collect()
+        tokens.filter(|token| token.is_current(self.now)).map(|token| self.describe(token)).collect()
+    }
+
+    fn describe(self, token: &Token) -> TokenInfo {
+        let Caller { name, role, .. } = self.caller(&token.bearer);
+        TokenInfo { name, role, made: token.made.seconds(), expires: token.expires.map(Time::seconds) }
     }
 
     pub(crate) fn bearer(self, secret: &str) -> Result<&'a Bearer, AdminError> {
@@ -190,11 +195,13 @@ impl<'a, A: Avatars> AccountReader<'a, A> {
     }
 
     pub(crate) fn caller(self, bearer: &Bearer) -> Caller {
-        match bearer {
-            Bearer::Session(name) => Caller { name: name.clone(), role: self.role(name) },
-            Bearer::Named(name, role) => Caller { name: name.clone(), role: *role },
-            Bearer::Pass => Caller { name: "pass".to_owned(), role: AccountRole::Player },
-        }
+        let (name, role) = match bearer {
+            Bearer::Session(name) | Bearer::Reset(name) => (&**name, self.role(name)),
+            Bearer::Named(name, role) => (&**name, *role),
+            Bearer::Pass | Bearer::Ticket(_) => ("pass", AccountRole::Player),
+        };
+        let since = self.profiles.get(name).and_then(|profile| profile.made).map(Time::seconds);
+        Caller { name: name.to_owned(), role, since }
     }
 
     // Roles, bans, mutes and trust.
@@ -281,7 +288,7 @@ impl<'a, A: Avatars> AccountReader<'a, A> {
             name: name.to_owned(),
             avatar: avatar.map(|avatar| avatar.0),
             online: avatar.is_some_and(|avatar| self.avatars.is_online(avatar)),
-            guest: profile.password.is_none(),
+            guest: profile.password.is_none() && profile.links.is_empty(),
             role: profile.role,
             trust: profile.trust.at(self.now),
             muted: self.now < profile.muted_until,

@@ -58,6 +58,19 @@ pub struct Profile {
     /// Whether the name is hidden until it is approved.
     #[serde(default)]
     pub(crate) needs_approval: bool,
+    /// Who its player is at OpenID Connect providers.
+    #[serde(default)]
+    pub(crate) links: Vec<Identity>,
+    /// Unknown for an account from a store of format 4 or earlier.
+    #[serde(default)]
+    pub(crate) made: Option<Time>,
+}
+
+/// Someone at an OpenID Connect provider. An email address can change hands, so it plays no part.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Identity {
+    pub issuer: String,
+    pub subject: String,
 }
 
 impl Profile {
@@ -111,7 +124,7 @@ impl Token {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Bearer {
     /// This account, which has signed in. The token has whatever role the account has.
     Session(String),
@@ -119,10 +132,14 @@ pub(crate) enum Bearer {
     Named(String, AccountRole),
     /// Whoever has the cluster secret, who may open any account that has no password.
     Pass,
+    /// Whoever an operator has given the code that sets this account's password.
+    Reset(String),
+    /// Whoever a provider has just vouched for.
+    Ticket(Identity),
 }
 
 /// A line of chat, a report or an audited action.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct LogEntry {
     pub(crate) time: Time,
     pub(crate) by: String,

@@ -22,8 +22,8 @@ impl SecretSource {
         self.key = Hash(key);
     }
 
-    pub(crate) fn token(&mut self) -> Secret {
-        Secret(format!("dee_{}", self.next()))
+    pub(crate) fn token(&mut self, prefix: &str) -> Secret {
+        Secret(format!("{prefix}{}", self.next()))
     }
 
     pub(crate) fn salt(&mut self) -> [u8; SALT_BYTES] {

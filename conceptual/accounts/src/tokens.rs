@@ -13,6 +13,8 @@ pub(crate) struct Tokens {
     /// Each account and the tokens that signing in has given it.
     sessions: BTreeSet<(String, RowId)>,
     named: BTreeMap<String, RowId>,
+    /// Reset codes and tickets. An account or an identity has at most one.
+    single_use: BTreeMap<Bearer, RowId>,
     lookalikes: LookalikeIndex,
     by_expiry: BTreeSet<(Time, RowId)>,
 }
@@ -24,6 +26,10 @@ impl Tokens {
 
     pub(crate) fn named(&self) -> &BTreeMap<String, RowId> {
         &self.named
+    }
+
+    pub(crate) fn single_use(&self, bearer: &Bearer) -> Option<RowId> {
+        self.single_use.get(bearer).copied()
     }
 
     pub(crate) fn names_like(&self, name: &str) -> impl Iterator<Item = &str> {
@@ -63,6 +69,9 @@ impl Tokens {
             Bearer::Named(name, _) => {
                 self.lookalikes.set(name, present);
                 _ = if present { self.named.insert(name.clone(), id) } else { self.named.remove(name) };
+            }
+            bearer @ (Bearer::Reset(_) | Bearer::Ticket(_)) => {
+                _ = if present { self.single_use.insert(bearer.clone(), id) } else { self.single_use.remove(bearer) };
             }
             Bearer::Pass => {}
         }

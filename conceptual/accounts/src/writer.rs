@@ -1,5 +1,8 @@
 //! Changes to accounts: claiming them, issuing tokens, and moderation.
 
+mod credentials;
+mod erasure;
+
 use std::time::Duration;
 
 use dee_admin_protocol::accounts::{Account, AccountRole, Caller, Grant, Moderation, StaffLog};
@@ -10,6 +13,8 @@ use dee_model::ids::EntityId;
 use dee_model::secret::Secret;
 use dee_model::time::Time;
 
+use self::credentials::TICKET_PREFIX;
+pub use self::credentials::is_ticket;
 use crate::error::{MAX_REASON_BYTES, ModerationError, ReportError, checked_duration, invalid, missing};
 use crate::logs::Logs;
 use crate::names::OWNER;
@@ -90,8 +95,8 @@ impl<'a, A: Avatars, C: ChangeLog> AccountWriter<'a, A, C> {
     }
 
     fn edit_profile(&mut self, name: &str, edit: impl FnOnce(&mut Profile)) {
-        let fresh =
-            || Profile { name: name.to_owned(), number: self.profiles.next_number(), ..Profile::default() };
+        let (number, made) = (self.profiles.next_number(), Some(self.now));
+        let fresh = || Profile { name: name.to_owned(), number, made, ..Profile::default() };
         let mut profile = self.profiles.get(name).cloned().unwrap_or_else(fresh);
         edit(&mut profile);
         self.set_profile(row_id(name), Some(profile));
@@ -148,7 +153,9 @@ impl<'a, A: Avatars, C: ChangeLog> AccountWriter<'a, A, C> {
     }
 
     fn issue(&mut self, secrets: &mut SecretSource, bearer: Bearer, lifetime: Option<Duration>) -> Grant {
-        let (token, Caller { name, role }) = (secrets.token(), self.reader().caller(&bearer));
+        let prefix = if matches!(bearer, Bearer::Ticket(_)) { TICKET_PREFIX } else { "dee_" };
+        self.revoke_single_use(&bearer);
+        let (token, Caller { name, role, .. }) = (secrets.token(prefix), self.reader().caller(&bearer));
         let expires = lifetime.map(|lifetime| self.now + lifetime);
         self.remove_expired_tokens();
         self.set_token(row_id(&token.0), Some(Token { bearer, made: self.now, expires }));
@@ -158,6 +165,10 @@ impl<'a, A: Avatars, C: ChangeLog> AccountWriter<'a, A, C> {
     /// Ends an account's sessions, except the latest `kept`.
     fn end_sessions(&mut self, name: &str, kept: usize) {
         self.tokens.sessions_of(name).into_iter().rev().skip(kept).for_each(|id| self.set_token(id, None));
+    }
+
+    fn revoke_single_use(&mut self, bearer: &Bearer) {
+        self.tokens.single_use(bearer).into_iter().for_each(|id| self.set_token(id, None));
     }
 
     fn remove_expired_tokens(&mut self) {
@@ -177,23 +188,23 @@ impl<'a, A: Avatars, C: ChangeLog> AccountWriter<'a, A, C> {
     /// Carries out a decision from the HTTP API, if the caller's role allows it.
     pub fn moderate_as(
         &mut self,
-        caller: &Caller,
+        (by, own_role): (&str, AccountRole),
         name: &str,
         moderation: Moderation,
     ) -> Result<Account, AdminError> {
         let Account { name, role, .. } = self.reader().find(name)?;
         let forbidden = |why: String| Err(AdminError::new(AdminErrorKind::Forbidden, why));
         match moderation {
-            _ if caller.role == AccountRole::Operator => {}
+            _ if own_role == AccountRole::Operator => {}
             Moderation::SetRole(_) | Moderation::ForgetPassword => {
                 return forbidden("only an operator can do that".into());
             }
-            _ if role >= caller.role => {
+            _ if role >= own_role => {
                 return forbidden(format!("only a role above {} can judge {name:?}", role.name()));
             }
             _ => {}
         }
-        self.moderate(&caller.name, &name, moderation).map_err(invalid)?;
+        self.moderate(by, &name, moderation).map_err(invalid)?;
         Ok(self.reader().summary(&name))
     }
 
@@ -222,6 +233,7 @@ impl<'a, A: Avatars, C: ChangeLog> AccountWriter<'a, A, C> {
             Moderation::SetRole(role) => (format!("set role to {}", role.name()), None),
             Moderation::ForgetPassword => {
                 self.end_sessions(name, 0);
+                self.revoke_single_use(&Bearer::Reset(name.to_owned()));
                 ("forget password".to_owned(), None)
             }
         };
@@ -243,9 +255,10 @@ impl<'a, A: Avatars, C: ChangeLog> AccountWriter<'a, A, C> {
                 profile.role = role;
             }
             Moderation::ForgetPassword => {
-                if profile.password.take().is_some() {
+                if profile.password.take().is_some() || !profile.links.is_empty() {
                     profile.owner = Owner::Operator;
                 }
+                profile.links.clear();
                 profile.role = AccountRole::Player;
             }
         });

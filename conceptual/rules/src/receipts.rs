@@ -205,6 +205,24 @@ impl Receipts {
         self.progress(id)
     }
 
+    /// Drops an erased account's receipts. Others' replies that name it lose their bodies, and are still not repeated.
+    pub(crate) fn forget(&mut self, name: &str, changes: &mut Changes) {
+        let own = self.usage.get(name).into_iter().flat_map(|used| &used.oldest_first);
+        Vec::from_iter(own.map(|(_, row)| *row)).into_iter().for_each(|row| self.delete(row, changes));
+        let quoted = serde_json::Value::from(name).to_string();
+        let emptied = self.rows.iter().filter_map(|(row, receipt)| match &receipt.stage {
+            Stage::Replied(reply) if str::from_utf8(&reply.body).is_ok_and(|body| body.contains(&quoted)) => {
+                let stage = Stage::Replied(HttpReply { status: reply.status, body: Bytes::new() });
+                Some((*row, Receipt { caller: receipt.caller.clone(), stage, ..*receipt }))
+            }
+            _ => None,
+        });
+        for (row, receipt) in Vec::from_iter(emptied) {
+            changes.put(row, Some(&receipt));
+            self.replace(row, Some(receipt));
+        }
+    }
+
     fn stage(&self, id: &ReceiptId) -> Result<Option<&Stage>, AdminError> {
         match self.rows.get(&id.row) {
             Some(receipt) if receipt.fingerprint != id.fingerprint => {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use dee_accounts::{PasswordJob, PasswordOutcome};
+use dee_accounts::{PasswordJob, PasswordOutcome, ProviderJob, ProviderOutcome};
 use dee_admin_protocol::cluster::NodeReport;
 use dee_admin_protocol::entities::BodyView;
 use dee_client_protocol::message::Act;
@@ -227,6 +227,23 @@ impl Conceptual {
     pub fn service_answered(&mut self, now: Time, id: u64, outcome: ServiceOutcome) {
         self.tx.set_now(now);
         self.services.attempted(&mut self.tx, id, outcome);
+    }
+
+    /// The next question for an OpenID Connect provider. Its outcome goes to [`Self::provider_done`].
+    pub fn take_provider_job(&mut self) -> Option<ProviderJob> {
+        self.sign_in.take_provider_job()
+    }
+
+    pub fn provider_done(&mut self, now: Time, outcome: ProviderOutcome) {
+        self.tx.set_now(now);
+        if !self.stopped {
+            self.sign_in.provider_done(&mut self.tx, outcome);
+        }
+    }
+
+    /// Whether the commit just taken erases an account, so that the store should be purged after it.
+    pub fn take_purge_request(&mut self) -> bool {
+        self.tx.journal.take_purge_request()
     }
 
     /// Runs Lua from outside the rules, which is a game's test, as one transaction.

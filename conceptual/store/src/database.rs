@@ -61,6 +61,10 @@ pub(super) trait Database: Send {
     fn set_format(&mut self, format: u32) -> Result<()>;
     /// Gives the tables of format 2 today's layout, and leaves their contents as they are.
     fn upgrade_tables(&mut self) -> Result<()>;
+    /// Overwrites what deleted rows have left in the database's files, if a client of it can.
+    fn overwrite_free_space(&mut self) -> Result<()> {
+        Ok(())
+    }
     fn header(&mut self) -> Result<Header>;
     fn set_term(&mut self, term: Term) -> Result<()>;
     /// Deletes the log and every row.

@@ -42,6 +42,9 @@ const MAX_INLINE_BYTES: usize = 900;
 /// old asset, and its rows have checksums.
 const CHECKED_TABLES: [&str; 4] = ["sqlite_schema", "header", "log", "state"];
 
+/// The largest file that is rewritten after an account has been erased.
+const MAX_REWRITTEN_BYTES: i64 = 128 << 20;
+
 pub(super) struct Sqlite {
     connection: Connection,
     lock: Option<LockFile>,
@@ -231,6 +234,15 @@ impl Database for Sqlite {
         self.write_rows(select.query_and_then([], |row| self.read_row(row))?)?;
         drop(select);
         Ok(self.connection.execute_batch("DROP TABLE old_state")?)
+    }
+
+    /// Only rewriting the file removes every trace, and commits wait for that, so a large one is left as it is.
+    fn overwrite_free_space(&mut self) -> Result<()> {
+        let sql = "SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size()";
+        if self.connection.query_row(sql, [], |row| row.get::<_, i64>(0))? <= MAX_REWRITTEN_BYTES {
+            self.connection.execute_batch("PRAGMA temp_store = MEMORY; VACUUM")?;
+        }
+        Ok(self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)
     }
 
     fn header(&mut self) -> Result<Header> {

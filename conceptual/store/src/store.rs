@@ -95,6 +95,14 @@ impl Store {
         .inspect_err(|_| self.folding.restart(backlog))
     }
 
+    /// Removes the earlier values of rows, from the log and as far as possible from the disk.
+    pub fn purge(&mut self) -> Result<()> {
+        let backlog = self.folding.backlog();
+        let folded = transact(&mut *self.database, Access::Write, fold::fold_all);
+        self.folding.restart(if folded.is_ok() { 0 } else { backlog });
+        folded.and_then(|()| self.database.overwrite_free_space())
+    }
+
     /// Visits content versions from the last of a range back, for as long as `visit` returns true.
     pub fn read_versions(
         &mut self,

@@ -36,6 +36,8 @@ pub struct Caller {
     pub name: String,
     /// What it may do.
     pub role: AccountRole,
+    /// When its account was made, if that is known. It tells an erased account from a later one of the same name.
+    pub since: Option<f64>,
 }
 
 /// A new token. It is shown only this once.
@@ -75,7 +77,7 @@ pub struct Account {
     pub avatar: Option<u64>,
     /// What it may do.
     pub role: AccountRole,
-    /// Whether it has no password.
+    /// Whether it has neither a password nor a link to a provider.
     pub guest: bool,
     /// Whether its avatar is in the world.
     pub online: bool,
@@ -121,7 +123,7 @@ pub enum Moderation {
     ApproveName(bool),
     /// Give it a role.
     SetRole(AccountRole),
-    /// Take away its password and its role and sign it out, so that it can be signed up for again.
+    /// Take away its password, its links to providers and its role, and sign it out, so that it can be signed up for again.
     ForgetPassword,
 }
 

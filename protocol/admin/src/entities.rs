@@ -52,6 +52,8 @@ pub struct EntityDetail {
     pub written: Vec<String>,
     /// Its timers, soonest first.
     pub timers: Vec<TimerInfo>,
+    /// Its team, if it has one.
+    pub team: Option<String>,
     /// What holds it.
     pub holder: Option<u64>,
     /// The first hundred things that it holds.

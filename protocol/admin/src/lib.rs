@@ -17,6 +17,7 @@ pub mod idempotency;
 pub mod paging;
 mod reply;
 mod request;
+pub mod sign_in;
 pub mod versions;
 pub mod worlds;
 

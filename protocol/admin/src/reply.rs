@@ -1,7 +1,9 @@
 //! The replies. Each request's comment names the one that it gets.
 
+use bytes::Bytes;
 use dee_model::asset::Hash;
 use dee_model::brains::BrainFiles;
+use dee_model::theme::TitleScreen;
 use dee_model::value::Value;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +15,7 @@ use crate::entities::{BodyView, EntityDetail, EntitySummary, EntityView};
 use crate::error::AdminError;
 use crate::idempotency::Progress;
 use crate::paging::Page;
+use crate::sign_in::{Authorization, Ticket};
 use crate::versions::{ContentChange, Pruned, Pull, VersionView};
 use crate::worlds::{WorldMap, WorldSummary};
 
@@ -37,6 +40,9 @@ pub enum AdminReply {
     Accounts(Page<Account>),
     Account(Account),
     Records(Page<StaffRecord>),
+    Authorization(Authorization),
+    Ticket(Ticket),
+    Export(serde_json::Value),
 
     // Entities and worlds.
     /// With their bodies as last stored.
@@ -48,6 +54,8 @@ pub enum AdminReply {
 
     // Content.
     Game(GameInfo),
+    Title(Box<TitleScreen>),
+    Asset(Bytes),
     Classes(Vec<ClassInfo>),
     Types(Vec<TypeInfo>),
     FieldStats(FieldStats),
@@ -78,6 +86,6 @@ pub enum AdminReply {
 impl AdminReply {
     /// Whether it holds a token, and so must not be stored in the clear.
     pub fn has_secret(&self) -> bool {
-        matches!(self, Self::Grant(_))
+        matches!(self, Self::Grant(_) | Self::Authorization(_) | Self::Ticket(_))
     }
 }

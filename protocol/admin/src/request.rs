@@ -15,6 +15,7 @@ use crate::content::{CellEdit, FileEdit};
 use crate::entities::{Destination, EntityFilter, NewEntity};
 use crate::idempotency::HttpReply;
 use crate::paging::PageRequest;
+use crate::sign_in::ProviderStep;
 use crate::versions::ReloadMode;
 
 /// Routes a reply back to whoever sent the request.
@@ -71,6 +72,26 @@ pub enum RulesRequest {
     SignUp(String, Secret, Option<IpAddr>, Option<Secret>),
     /// Check a password, from this address: `Grant`.
     SignIn(String, Secret, Option<IpAddr>),
+    /// Replace an account's password, given its name, the old one and the new, and end its sessions: `Grant`.
+    ChangePassword(String, Secret, Secret, Option<IpAddr>),
+    /// Make a code that sets the password of the account of this name, once, in place of any earlier code: `Grant`.
+    MakeReset(String),
+    /// Spend such a code on this password, and end the account's sessions: `Grant`.
+    ResetPassword(Secret, Secret, Option<IpAddr>),
+    /// Begin signing in with a provider, `Authorization`, or finish that: `Ticket`.
+    Provider(ProviderStep, Option<IpAddr>),
+    /// Spend a ticket to sign in, to a new account of this name if its identity has none: `Grant`.
+    RedeemTicket(Secret, String, Option<IpAddr>),
+    /// Spend a ticket to link its identity to the account that this name and session or guest's token open: `Done`.
+    Link(Secret, String, Secret),
+    /// Give all that is stored of the account of this name: `Export`.
+    ExportAccount(String),
+    /// Give what its player may see of that, for the account of this token: `Export`.
+    ExportOwnAccount(Secret),
+    /// Destroy the avatar of the account of this name, and remove all that is stored of it: `Done`.
+    EraseAccount(String),
+    /// The same for the account of this token: `Done`.
+    EraseOwnAccount(Secret),
     /// End the session that has this token, or revoke a named one: `Done`.
     SignOut(Secret),
     /// Say whose a token is: `Caller`.
@@ -128,6 +149,10 @@ pub enum RulesRequest {
     // Content.
     /// Describe the game: `Game`.
     Game,
+    /// Give what anyone may know of the game before signing in, with every language's lines: `Title`.
+    Title,
+    /// Give one of that screen's assets: `Asset`.
+    TitleAsset(Hash),
     /// Describe every class: `Classes`.
     Classes,
     /// Describe every entity type: `Types`.
@@ -218,9 +243,20 @@ impl RulesRequest {
     /// which the rules check, so none relies on trusting the gateway.
     pub fn is_for_players(&self) -> bool {
         match self {
-            Self::Game | Self::SignUp(..) | Self::SignIn(..) | Self::SignOut(_) | Self::Authenticate(_) => {
-                true
-            }
+            Self::Game
+            | Self::Title
+            | Self::TitleAsset(_)
+            | Self::SignUp(..)
+            | Self::SignIn(..)
+            | Self::SignOut(_)
+            | Self::Authenticate(_)
+            | Self::ChangePassword(..)
+            | Self::ResetPassword(..)
+            | Self::Provider(..)
+            | Self::RedeemTicket(..)
+            | Self::Link(..)
+            | Self::ExportOwnAccount(_)
+            | Self::EraseOwnAccount(_) => true,
             Self::Keyed(keyed) => match &keyed.step {
                 KeyedStep::Run(_, request) => request.is_for_players(),
                 KeyedStep::Recall | KeyedStep::Finish(..) => true,

@@ -19,6 +19,8 @@ pub(crate) struct Bearer {
     pub(crate) token: Secret,
     /// Its address, if that limits its streams and avatars. Anyone can make accounts on the players' port.
     pub(crate) address: Option<AddressPrefix>,
+    /// The locales that it asks for, the most wanted first.
+    pub(crate) locales: Vec<String>,
 }
 
 impl Bearer {

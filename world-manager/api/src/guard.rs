@@ -19,7 +19,7 @@ use crate::admin_client::AdminClient;
 use crate::auth::{Authenticator, Bearer};
 use crate::connections::Connection;
 use crate::hosts::is_cross_origin;
-use crate::idempotency;
+use crate::{accept_language, idempotency};
 use crate::limits::{ConcurrencyLimiter, RequestRates};
 use crate::problem::{self, Problem, Result};
 use crate::spec::ApiSpec;
@@ -100,7 +100,8 @@ pub(crate) async fn admit(
         check_role(needed, caller.role)?;
         account = Some(caller.name.clone());
         let address = Some(address).filter(|it| guard.audience == Audience::Players && !it.is_loopback());
-        head.extensions.insert(Bearer { caller, token, address });
+        let locales = accept_language::wanted(&head.headers);
+        head.extensions.insert(Bearer { caller, token, address, locales });
     } else if needed.is_some() {
         let why =
             "send `Authorization: Bearer TOKEN`; signing in at /api/sessions gives one, as does `dee token`";

@@ -6,6 +6,7 @@ use axum::http::Uri;
 use dee_admin_protocol::content::FieldInfo;
 use dee_admin_protocol::paging::{MAX_PAGE_ITEMS, Page, PageRequest};
 use dee_model::interface::ValueKind;
+use dee_model::locale::Language;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
@@ -77,8 +78,17 @@ impl Form {
 
     pub(crate) fn value(mut self, name: &str, value: impl Into<Json>) -> Self {
         self.fields.retain(|field| field.name != name);
+        self.suggest(name, value)
+    }
+
+    /// Fills in a field that the caller may still change.
+    pub(crate) fn suggest(mut self, name: &str, value: impl Into<Json>) -> Self {
         self.values.insert(name.to_owned(), value.into());
         self
+    }
+
+    pub(crate) fn translated(self, language: &Language) -> Self {
+        Self { title: language.translate(&self.title).into_owned(), ..self }
     }
 }
 

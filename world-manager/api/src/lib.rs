@@ -5,6 +5,7 @@
 //!
 //! A request passes `server`, `guard` and `idempotency`, in that order, and then reaches its handler in `api`.
 
+mod accept_language;
 mod admin_client;
 mod api;
 mod auth;

@@ -2,15 +2,19 @@
 //! when that caller has been silent for a while.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant, SystemTime};
 
+use dee_admin_protocol::accounts::Caller;
 use dee_brain::HeadlessPlayer;
 use dee_client_protocol::message::Credential;
 use dee_connection::{Gateways, JoinError};
 use dee_model::rate::AddressPrefix;
-use tokio::sync::{OnceCell, OwnedMutexGuard};
+use dee_model::{text, tr};
+use tokio::sync::{OnceCell, OwnedMutexGuard, watch};
 
+use crate::accept_language;
 use crate::admin_client::AdminClient;
 use crate::auth::Bearer;
 use crate::limits::QUEUE_TIMEOUT;
@@ -26,6 +30,8 @@ const TRANSCRIPTS_KEPT: usize = 256;
 /// How long a request waits for a client that has lost its gateway.
 const RECONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const RECONNECT_POLL: Duration = Duration::from_millis(50);
+/// How soon a caller in a queue is told to ask again. Asking is what keeps its place.
+const QUEUE_RETRY: Duration = Duration::from_secs(3);
 
 struct Session {
     player: OnceCell<Arc<HeadlessPlayer>>,
@@ -35,6 +41,12 @@ struct Session {
     began: u64,
     last_used: Mutex<Instant>,
     walking: Arc<tokio::sync::Mutex<()>>,
+    /// When its account was made.
+    since: Option<f64>,
+    locale: Mutex<Option<String>>,
+    /// Its place, while it waits for a full gateway to have room.
+    queue_place: watch::Sender<Option<u32>>,
+    is_closed: AtomicBool,
 }
 
 /// The latest messages of one session.
@@ -43,13 +55,32 @@ pub(crate) struct Transcript {
     /// The number before that of its very first message.
     pub(crate) began: u64,
     pub(crate) messages: Vec<(u64, String)>,
+    /// When its account was made.
+    since: Option<f64>,
 }
 
 impl Session {
     fn transcript(&self, after: u64) -> Transcript {
         let lines = self.player.get().map(|player| player.lines_after(after.saturating_sub(self.began)));
         let messages = lines.into_iter().flatten().map(|(number, text)| (self.began + number, text));
-        Transcript { began: self.began, messages: messages.collect() }
+        Transcript { began: self.began, messages: messages.collect(), since: self.since }
+    }
+
+    fn enter(&self, admin: &AdminClient, Bearer { caller, token, locales, .. }: Bearer) -> Result<Arc<HeadlessPlayer>> {
+        let servers = admin.cluster().servers().map_err(Problem::unavailable)?;
+        let gateways = Gateways::new(&servers).ok_or_else(|| Problem::unavailable("there is no gateway"))?;
+        let locale = locales.into_iter().next();
+        lock(&self.locale).clone_from(&locale);
+        let keep_waiting = |place| {
+            self.queue_place.send_replace(Some(place));
+            !self.is_closed.load(Ordering::Relaxed)
+        };
+        let entered = HeadlessPlayer::enter_with(&caller.name, Credential::Token(token.0), gateways, locale, keep_waiting);
+        self.queue_place.send_replace(None);
+        entered.map(Arc::new).map_err(|error| match error {
+            JoinError::Refused(_, reason) | JoinError::Name(_, reason) => Problem::conflict(text::plain(&reason)),
+            error => Problem::unavailable(error),
+        })
     }
 
     fn has_ended(&self) -> bool {
@@ -69,6 +100,7 @@ struct SessionTable {
 impl SessionTable {
     fn end(&mut self, name: &str) -> Option<Arc<Session>> {
         let session = self.open.remove(name)?;
+        session.is_closed.store(true, Ordering::Relaxed);
         // It acknowledges nothing from here on, so the rules keep whatever its transcript lacks.
         session.player.get().into_iter().for_each(|player| player.with(|replica, _| replica.quit()));
         let transcript = Some(session.transcript(0)).filter(|transcript| !transcript.messages.is_empty());
@@ -132,18 +164,36 @@ impl PlayerClients {
     }
 
     /// What is kept of an account's messages after that number, session by session. Reading counts as using the session.
-    pub(crate) fn transcripts(&self, name: &str, after: u64) -> Vec<Transcript> {
+    pub(crate) fn transcripts(&self, Caller { name, since, .. }: &Caller, after: u64) -> Vec<Transcript> {
         self.current(name);
         let table = lock(&self.table);
         let ended = table.ended.iter().filter(|(account, _)| account == name).map(|(_, transcript)| {
             let messages = transcript.messages.iter().filter(|message| message.0 > after).cloned();
-            Transcript { began: transcript.began, messages: messages.collect() }
+            Transcript { messages: messages.collect(), ..*transcript }
         });
-        ended.chain(table.open.get(name).map(|session| session.transcript(after))).collect()
+        let all = ended.chain(table.open.get(name).map(|session| session.transcript(after)));
+        // An erased account's messages are not for whoever takes its name.
+        all.filter(|transcript| transcript.since.is_none() || transcript.since == *since).collect()
     }
 
-    /// A caller's client, which joins if it has to.
+    /// A caller's client, which joins if it has to, in the language that the request asks for.
     pub(crate) async fn join(&self, bearer: &Bearer) -> Result<Arc<HeadlessPlayer>> {
+        let player = self.connect(bearer).await?;
+        let wanted = player.with(|replica, _| accept_language::choose(&bearer.locales, &replica.catalog().locales));
+        let session = lock(&self.table).open.get(bearer.name()).cloned();
+        let is_new = |locale: &&str| {
+            session.is_some_and(|it| lock(&it.locale).replace((*locale).to_owned()).as_deref() != Some(*locale))
+        };
+        let Some(locale) = wanted.filter(is_new) else { return Ok(player) };
+        player.with(|replica, _| replica.set_locale(locale));
+        blocking(move || {
+            player.catch_up();
+            Ok(player)
+        })
+        .await
+    }
+
+    async fn connect(&self, bearer: &Bearer) -> Result<Arc<HeadlessPlayer>> {
         let deadline = Instant::now() + RECONNECT_TIMEOUT;
         while let Some(player) = self.current(&bearer.caller.name) {
             if player.is_connected() {
@@ -156,19 +206,20 @@ impl PlayerClients {
             tokio::time::sleep(RECONNECT_POLL).await;
         }
         let (session, admin, bearer) = (self.open(bearer)?, self.admin.clone(), bearer.clone());
-        let join = move || {
-            let servers = admin.cluster().servers().map_err(Problem::unavailable)?;
-            let gateways =
-                Gateways::new(&servers).ok_or_else(|| Problem::unavailable("there is no gateway"))?;
-            match HeadlessPlayer::enter(&bearer.caller.name, Credential::Token(bearer.token.0), gateways) {
-                Ok(player) => Ok(Arc::new(player)),
-                Err(JoinError::Refused(_, reason) | JoinError::Name(_, reason)) => {
-                    Err(Problem::conflict(reason))
-                }
-                Err(error) => Err(Problem::unavailable(error)),
-            }
-        };
-        session.player.get_or_try_init(|| blocking(join)).await.cloned()
+        let mut queue_place = session.queue_place.subscribe();
+        if let Some(place) = *queue_place.borrow() {
+            return Err(queued(place));
+        }
+        // On a task of its own, it keeps its place in a queue after this request has been answered.
+        let entering = tokio::spawn(async move {
+            let entering = session.clone();
+            session.player.get_or_try_init(|| blocking(move || entering.enter(&admin, bearer))).await.cloned()
+        });
+        let waiting = async { *queue_place.wait_for(Option::is_some).await.ok()? };
+        tokio::select! {
+            entered = entering => entered.map_err(Problem::unavailable)?,
+            Some(place) = waiting => Err(queued(place)),
+        }
     }
 
     /// Waits, on no thread, until a caller's avatar has finished any walk that it is on.
@@ -195,6 +246,10 @@ impl PlayerClients {
             began: self.now_micros(),
             last_used: Instant::now().into(),
             walking: Arc::default(),
+            since: caller.since,
+            locale: Mutex::default(),
+            queue_place: watch::Sender::new(None),
+            is_closed: AtomicBool::new(false),
         });
         table.open.insert(caller.name.clone(), session.clone());
         tokio::spawn(self.clone().end_when_idle(caller.name.clone(), Arc::downgrade(&session)));
@@ -217,4 +272,9 @@ impl PlayerClients {
         // Quitting waits for the gateway.
         _ = tokio::task::spawn_blocking(move || drop(session)).await;
     }
+}
+
+fn queued(place: u32) -> Problem {
+    let why = tr!("The world is full. You are number {n} in the queue.", n = place);
+    Problem::unavailable(text::plain(&why)).retry_after(QUEUE_RETRY)
 }

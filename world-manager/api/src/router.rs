@@ -22,7 +22,8 @@ pub fn routes(cluster: impl Cluster) -> Router {
 
 /// The routes of the players' port: the browser client, and what a player may use of `/api`.
 pub fn player_routes(cluster: impl Cluster, browsers: BrowserConfig) -> Router {
-    api_routes(AdminClient::new(cluster), Audience::Players).merge(browser::routes(browsers))
+    let admin = AdminClient::new(cluster);
+    api_routes(admin.clone(), Audience::Players).merge(browser::routes(browsers, admin))
 }
 
 fn api_routes(admin: AdminClient, audience: Audience) -> Router {

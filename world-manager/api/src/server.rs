@@ -36,6 +36,10 @@ const MAX_CONNECTION_AGE: Duration = Duration::from_secs(15 * 60);
 /// How long its last request then has. It covers the longest walk.
 const CLOSING_TIMEOUT: Duration = Duration::from_secs(3 * 60);
 
+/// Whether the caller speaks HTTPS, to this listener or to a proxy in front of it.
+#[derive(Clone, Copy)]
+pub(crate) struct IsHttps(pub(crate) bool);
+
 #[derive(Clone, Default)]
 pub struct ListenerConfig {
     pub hosts: Hosts,
@@ -102,6 +106,9 @@ impl Listener {
             connection.begin_request(AddressPrefix::of(caller));
             request.extensions_mut().insert(ConnectInfo(SocketAddr::new(caller, peer.port())));
             request.extensions_mut().insert(connection.clone());
+            // Whoever forges this header changes only the addresses that they themselves are sent to.
+            let is_proxied_tls = request.headers().get("x-forwarded-proto").is_some_and(|it| it == "https");
+            request.extensions_mut().insert(IsHttps(self.config.tls.is_some() || is_proxied_tls));
             let reply = self.config.hosts.check(&request).map(|()| self.routes.call(request));
             async move {
                 match reply {

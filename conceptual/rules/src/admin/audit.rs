@@ -14,6 +14,8 @@ pub(super) fn subject_and_action(state: &State, request: &RulesRequest) -> Optio
             (name.clone(), format!("make a token with the role {}", role.name()))
         }
         RulesRequest::RevokeToken(name) => (name.clone(), "revoke the token".to_owned()),
+        RulesRequest::MakeReset(name) => (name.trim().to_owned(), "make a link that resets the password".to_owned()),
+        RulesRequest::ExportAccount(name) => (name.trim().to_owned(), "export the account".to_owned()),
         RulesRequest::MakePass => ("pass".to_owned(), "make a pass for bots or for dee play".to_owned()),
         RulesRequest::Audit(action) => ("cluster".to_owned(), action.clone()),
         RulesRequest::SetFields(id, fields) => (entity(id), format!("set {}", json!(fields))),
@@ -35,6 +37,16 @@ pub(super) fn subject_and_action(state: &State, request: &RulesRequest) -> Optio
         // Listed in full, so that a new request cannot go unaudited by oversight.
         RulesRequest::SignUp(..)
         | RulesRequest::SignIn(..)
+        | RulesRequest::ChangePassword(..)
+        | RulesRequest::ResetPassword(..)
+        | RulesRequest::Provider(..)
+        | RulesRequest::RedeemTicket(..)
+        | RulesRequest::Link(..)
+        | RulesRequest::ExportOwnAccount(..)
+        | RulesRequest::EraseAccount(..)
+        | RulesRequest::EraseOwnAccount(..)
+        | RulesRequest::Title
+        | RulesRequest::TitleAsset(..)
         | RulesRequest::SignOut(..)
         | RulesRequest::Authenticate(..)
         | RulesRequest::Tokens

@@ -1,7 +1,5 @@
 //! Answers each kind of admin request. A new one needs an arm here, and one in `audit`.
 
-use dee_accounts::SecretSource;
-use dee_admin_protocol::accounts::Caller;
 use dee_admin_protocol::content::GameInfo;
 use dee_admin_protocol::debugging::EvalOutput;
 use dee_admin_protocol::{
@@ -10,13 +8,14 @@ use dee_admin_protocol::{
 use dee_client_protocol::message::GuestProof;
 use dee_model::ids::NodeId;
 
-use super::{audit, classes, editing, entities, inspect, maps};
+use super::accounts::Recipient;
+use super::{accounts, audit, classes, editing, entities, inspect, json, maps};
 use crate::admin_errors::page;
 use crate::export::export_world;
 use crate::live;
 use crate::live::{LiveContent, Offer, Preparation};
 use crate::receipts::{ReceiptId, Receipts};
-use crate::sign_in::SignIn;
+use crate::sign_in::{Purpose, SignIn};
 use crate::transaction::Transactions;
 
 /// The parts of the rules that admin requests work on.
@@ -36,24 +35,34 @@ pub(super) struct Attempt<'a> {
     pub(super) preparation: &'a mut Preparation,
 }
 
-/// Gives nothing for a password, whose answer is sent once it has been checked.
+/// Gives nothing for a password or a provider, whose answer is sent once that has been checked or asked.
 pub(super) fn execute(
     targets: &mut AdminTargets,
     attempt: &mut Attempt,
     request: RulesRequest,
 ) -> Option<AdminResult> {
-    let (credentials, sign_up) = match request {
+    let (credentials, purpose) = match request {
         _ if targets.stopped => return Some(Err(Outage::Stopping.into())),
         RulesRequest::Keyed(keyed) => {
             return execute_once(targets, attempt, *keyed).unwrap_or_else(|error| Some(Err(error)));
         }
         RulesRequest::SignUp(name, password, address, token) => {
-            ((name, password, address), Some(GuestProof { token: token.clone(), pass: token }))
+            ((name, password, address), Purpose::SignUp(GuestProof { token: token.clone(), pass: token }))
         }
-        RulesRequest::SignIn(name, password, address) => ((name, password, address), None),
-        request => return Some(answer_and_audit(targets, attempt, request)),
+        RulesRequest::SignIn(name, password, address) => ((name, password, address), Purpose::SignIn),
+        RulesRequest::ChangePassword(name, old, new, address) => ((name, new, address), Purpose::Change(old)),
+        RulesRequest::ResetPassword(code, password, address) => {
+            match targets.tx.state.borrow().accounts().account_to_reset(&code) {
+                Ok(name) => ((name.to_owned(), password, address), Purpose::Reset(code)),
+                Err(error) => return Some(Err(error)),
+            }
+        }
+        RulesRequest::Provider(step, address) => {
+            return targets.sign_in.ask_provider(targets.tx, (step, address), attempt.reply_to).err().map(Err);
+        }
+        request => return Some(answer_and_audit(targets, attempt, request).map_err(json::plain_error)),
     };
-    targets.sign_in.request(targets.tx, credentials, sign_up, attempt.reply_to);
+    targets.sign_in.request(targets.tx, credentials, purpose, attempt.reply_to);
     None
 }
 
@@ -73,10 +82,12 @@ fn execute_once(
             targets.receipts.finish(&id, (steps, reply), now, targets.tx.journal.changes())?
         }
         KeyedStep::Run(step, request) => {
+            let is_erasure = matches!(*request, RulesRequest::EraseOwnAccount(_));
             return Ok(targets.receipts.answer(&id, step, &token)?.or_else(|| {
                 let result = execute(targets, attempt, *request)?;
-                // A request whose content is still being prepared will be tried again.
-                if !attempt.preparation.is_unfinished() {
+                // A request whose content is still being prepared will be tried again. A receipt has its caller's
+                // name, so an account that has erased itself gets none.
+                if !attempt.preparation.is_unfinished() && !is_erasure {
                     targets.receipts.keep_answer(
                         (&id, step, &token),
                         &result,
@@ -93,29 +104,42 @@ fn execute_once(
 
 /// Whatever changes anything is in the audit log, in the same commit.
 fn answer_and_audit(targets: &mut AdminTargets, attempt: &mut Attempt, request: RulesRequest) -> AdminResult {
-    let AdminTargets { tx, live, sign_in, .. } = targets;
-    let entry = audit::subject_and_action(&tx.state.borrow(), &request);
-    let reply = answer(tx, live, attempt.preparation, sign_in.secrets(), attempt.author, request)?;
+    let entry = audit::subject_and_action(&targets.tx.state.borrow(), &request);
+    let mut reply = answer(targets, attempt.preparation, attempt.author, request)?;
+    json::make_reply_plain(&mut reply);
     let did_nothing = matches!(&reply, AdminReply::Edited(change) if !change.changed);
     if let Some((subject, action)) = entry.filter(|_| !did_nothing) {
-        tx.audit(attempt.author, &subject, &action);
+        targets.tx.audit(attempt.author, &subject, &action);
     }
     Ok(reply)
 }
 
 fn answer(
-    tx: &mut Transactions,
-    live: &mut LiveContent,
+    AdminTargets { tx, live, sign_in, receipts, .. }: &mut AdminTargets,
     preparation: &mut Preparation,
-    secrets: &mut SecretSource,
     caller: &str,
     request: RulesRequest,
 ) -> AdminResult {
-    let state = tx.state.clone();
+    let (state, secrets) = (tx.state.clone(), sign_in.secrets());
     Ok(match request {
-        RulesRequest::SignUp(..) | RulesRequest::SignIn(..) => {
-            unreachable!("a password is answered later")
+        RulesRequest::SignUp(..)
+        | RulesRequest::SignIn(..)
+        | RulesRequest::ChangePassword(..)
+        | RulesRequest::ResetPassword(..)
+        | RulesRequest::Provider(..) => unreachable!("it is answered later"),
+        RulesRequest::MakeReset(name) => {
+            AdminReply::Grant(tx.change(|state| state.accounts_mut().issue_reset(secrets, &name))?)
         }
+        RulesRequest::RedeemTicket(ticket, name, address) => {
+            AdminReply::Grant(sign_in.redeem_ticket(tx, &ticket, &name, address)?)
+        }
+        RulesRequest::Link(ticket, name, token) => {
+            tx.change(|state| state.accounts_mut().link(&ticket, &name, &token).map(|()| AdminReply::Done))?
+        }
+        RulesRequest::ExportAccount(name) => AdminReply::Export(accounts::export(tx, &name, Recipient::Operator)?),
+        RulesRequest::ExportOwnAccount(token) => AdminReply::Export(accounts::export_own(tx, sign_in, &token)?),
+        RulesRequest::EraseAccount(name) => accounts::erase(tx, receipts, caller, &name).map(|()| AdminReply::Done)?,
+        RulesRequest::EraseOwnAccount(token) => accounts::erase_own(tx, receipts, &token).map(|()| AdminReply::Done)?,
         RulesRequest::SignOut(token) => {
             tx.change(|state| state.accounts_mut().sign_out(&token));
             AdminReply::Done
@@ -138,9 +162,8 @@ fn answer(
         }
         RulesRequest::Account(name) => AdminReply::Account(state.borrow().accounts().find(&name)?),
         RulesRequest::Moderate(name, moderation, role) => {
-            let caller = Caller { name: caller.to_owned(), role };
             AdminReply::Account(
-                tx.change(|state| state.accounts_mut().moderate_as(&caller, &name, moderation))?,
+                tx.change(|state| state.accounts_mut().moderate_as((caller, role), &name, moderation))?,
             )
         }
         RulesRequest::Records(log, filter, window) => {
@@ -183,6 +206,8 @@ fn answer(
             title: tx.vm().content.title.clone(),
             content_version: live.history().version().0,
         }),
+        RulesRequest::Title => accounts::title(tx),
+        RulesRequest::TitleAsset(hash) => accounts::title_asset(tx, hash)?,
         RulesRequest::Classes => AdminReply::Classes(classes::describe_classes(tx, live)),
         RulesRequest::Types => AdminReply::Types(classes::describe_types(&state.borrow())),
         RulesRequest::FieldStats(family, field) => {

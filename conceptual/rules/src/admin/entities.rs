@@ -43,7 +43,7 @@ fn line(state: &State, id: EntityId, entity: &Entity) -> EntitySummary {
     EntitySummary {
         id: id.0,
         name: entity.name.as_deref().map(str::to_owned),
-        label: state.looks.label(id).map(str::to_owned),
+        label: state.looks.label(id).map(|label| dee_model::text::plain(label).into_owned()),
         entity_type: state.schema().type_name(entity.entity_type).to_owned(),
         world: state.schema().world_name(state.locations.world_of(id)),
         position: body
@@ -174,6 +174,7 @@ pub(super) fn detail(tx: &Transactions, id: EntityId) -> Result<Box<EntityDetail
         fields: fields.filter(|(_, value)| !value.is_null()).collect(),
         written: written.map(|slot| slot.name.to_string()).collect(),
         timers: timers.collect(),
+        team: state.teams.of(id).map(|team| team.to_string()),
         holder: state.holdings.holder(id).map(|holder| holder.0),
         contents: contents.take(MAX_LISTED).collect(),
         dynamic: declared.dynamic.as_ref().map(|dynamic| json::dynamic(&dynamic.with(overrides))).into(),

@@ -1,5 +1,6 @@
 //! Values from JSON, and an entity's representatives as JSON in the keys that Lua declares them by.
 
+use dee_admin_protocol::{AdminError, AdminReply};
 use dee_compiler::kind_name;
 use dee_compiler::options::SETTING_KEYS;
 use dee_model::catalog::{BodyKind, Dynamic, Shape};
@@ -9,7 +10,7 @@ use dee_model::interface::ValueKind;
 use dee_model::limits::MAX_VALUE_DEPTH;
 use dee_model::look::{Look, LookState, Part, StateCondition, Visual};
 use dee_model::space::yaw_of;
-use dee_model::table;
+use dee_model::{table, text};
 use dee_model::value::{Key, Value, vector_to_json};
 use dee_model::vehicle::Propulsion;
 use serde_json::{Value as Json, json};
@@ -19,11 +20,62 @@ use crate::state::{RuleError, State};
 
 /// A value for a field or an argument of this kind, unless no script could have made it.
 pub(super) fn value_for(state: &State, kind: ValueKind, json: &Json) -> Result<Value, RuleError> {
-    let value = kind.read(json);
+    let mut json = json.clone();
+    make_plain(&mut json);
+    let value = kind.read(&json);
     if table::depth(&value) > MAX_VALUE_DEPTH {
         return Err(RuleError(format!("tables may nest at most {MAX_VALUE_DEPTH} deep")));
     }
     unissued_id_in(state, &value).map_or(Ok(value), |id| Err(RuleError(format!("there is no entity #{id}"))))
+}
+
+fn make_text_plain(text: &mut String) {
+    if text::has_markers(text) {
+        *text = text::plain(text).into_owned();
+    }
+}
+
+/// Puts the messages in a value into the language that they were written in.
+pub(super) fn make_plain(json: &mut Json) {
+    match json {
+        Json::String(text) => make_text_plain(text),
+        Json::Array(items) => items.iter_mut().for_each(make_plain),
+        Json::Object(entries) => {
+            *entries = std::mem::take(entries).into_iter().map(|(key, it)| (text::plain(&key).into_owned(), it)).collect();
+            entries.values_mut().for_each(make_plain);
+        }
+        _ => {}
+    }
+}
+
+fn make_value_plain(value: &mut Value) {
+    match value {
+        Value::Text(text) => make_text_plain(text),
+        Value::Table(table) => table.iter_mut().for_each(|(_, it)| make_value_plain(it)),
+        _ => {}
+    }
+}
+
+/// Staff read messages as plain text. Labels are made plain where entities are listed.
+pub(super) fn make_reply_plain(reply: &mut AdminReply) {
+    match reply {
+        AdminReply::Value(value) => make_value_plain(value),
+        AdminReply::Entities(views) => {
+            views.iter_mut().flat_map(|view| &mut view.fields).for_each(|(_, value)| make_value_plain(value))
+        }
+        AdminReply::Entity(detail) => detail.fields.values_mut().chain([&mut detail.visual]).for_each(make_plain),
+        AdminReply::Evaluated(output) => {
+            make_plain(&mut output.value);
+            output.printed.iter_mut().for_each(make_text_plain);
+        }
+        AdminReply::Records(page) => page.items.iter_mut().for_each(|record| make_text_plain(&mut record.text)),
+        _ => {}
+    }
+}
+
+pub(super) fn plain_error(mut error: AdminError) -> AdminError {
+    make_text_plain(&mut error.detail);
+    error
 }
 
 /// An id in a value that no entity has ever had.
@@ -39,7 +91,7 @@ fn unissued_id_in(state: &State, value: &Value) -> Option<EntityId> {
     }
 }
 
-/// JSON has no vectors and no whole floats, so those in an edited table take the types that they had before.
+/// JSON has no vectors, whole floats or messages, so those in an edited table take the types that they had before.
 pub(super) fn keep_types(edited: &mut Value, before: &Value) {
     match (&mut *edited, before) {
         (Value::Table(edited), Value::Table(before)) => {
@@ -52,6 +104,7 @@ pub(super) fn keep_types(edited: &mut Value, before: &Value) {
                 *edited = vector;
             }
         }
+        (Value::Text(edited), Value::Text(before)) if text::plain(before) == *edited => edited.clone_from(before),
         (Value::Integer(whole), Value::Number(_)) => *edited = Value::Number(*whole as f64),
         _ => {}
     }

@@ -3,6 +3,7 @@
 //! A request that needs content loaded, entities migrated or the store read fails for now, and waits here while that
 //! takes turns with play. It is then tried again from the start.
 
+mod accounts;
 mod archive_queue;
 mod audit;
 mod cells;

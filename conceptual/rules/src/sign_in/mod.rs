@@ -1,15 +1,18 @@
-//! Checks credentials: guests' tokens, session tokens and passwords.
+//! Checks credentials: guests' tokens, session tokens, passwords and providers' tickets.
 //!
 //! Argon2 is slow on purpose, so each password is a job for the rules' shell to run on another thread.
+
+mod providers;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::net::IpAddr;
 
 use dee_accounts::{
-    Access, AttemptLimiter, AttemptSource, PasswordJob, PasswordOutcome, SecretSource, check_password_length,
-    name_taken,
+    Access, AttemptLimiter, AttemptSource, PasswordJob, PasswordOutcome, ProviderJob, ProviderOutcome, SecretSource, check_password_length,
+    is_ticket, name_taken,
 };
 use dee_admin_protocol::accounts::Grant;
+use dee_admin_protocol::sign_in::ProviderStep;
 use dee_admin_protocol::{AdminError, AdminErrorKind, AdminReply, RequestId};
 use dee_client_protocol::message::{Credential, GuestProof, Hello, check_name};
 use dee_cluster_protocol::message::{ClientOrigin, ToManager};
@@ -17,6 +20,7 @@ use dee_model::ids::NodeId;
 use dee_model::interface::PlayerRefusal;
 use dee_model::secret::Secret;
 
+use self::providers::ProviderRequests;
 use crate::link::Link;
 use crate::transaction::Transactions;
 
@@ -45,22 +49,29 @@ enum Requester {
     Command(NodeId, RequestId),
 }
 
+/// Why a password is given, with what shows that the account is the giver's own.
+pub(crate) enum Purpose {
+    SignIn,
+    SignUp(GuestProof),
+    /// With the old password.
+    Change(Secret),
+    /// With an operator's code.
+    Reset(Secret),
+}
+
 struct PasswordRequest {
     name: String,
     password: Secret,
-    /// For a sign-up: what shows that the account, if there is one, is its own.
-    sign_up: Option<GuestProof>,
+    purpose: Purpose,
     address: Option<IpAddr>,
     requester: Requester,
 }
 
 impl PasswordRequest {
     fn sources(&self) -> Vec<AttemptSource> {
-        self.address
-            .map(AttemptSource::address)
-            .into_iter()
-            .chain([AttemptSource::Account(self.name.clone())])
-            .collect()
+        // Others' guesses at a password must not keep its owner from resetting it.
+        let account = (!matches!(self.purpose, Purpose::Reset(_))).then(|| AttemptSource::Account(self.name.clone()));
+        self.address.map(AttemptSource::address).into_iter().chain(account).collect()
     }
 }
 
@@ -71,12 +82,13 @@ pub(crate) struct SignIn {
     waiting: BTreeMap<u64, (PasswordRequest, Option<String>)>,
     jobs: VecDeque<PasswordJob>,
     last_number: u64,
+    providers: ProviderRequests,
 }
 
 impl SignIn {
     pub(crate) fn new(entropy: &[u8]) -> Self {
-        let (attempts, waiting, jobs, last_number) = Default::default();
-        Self { secrets: SecretSource::new(entropy), attempts, waiting, jobs, last_number }
+        let (attempts, waiting, jobs, last_number, providers) = Default::default();
+        Self { secrets: SecretSource::new(entropy), attempts, waiting, jobs, last_number, providers }
     }
 
     pub(crate) fn secrets(&mut self) -> &mut SecretSource {
@@ -87,12 +99,17 @@ impl SignIn {
         self.jobs.pop_front()
     }
 
-    /// Signs in or up for an admin request, which is answered once the password has been checked.
+    /// Counts a costly request against an account, as if it were a guess at its password.
+    pub(crate) fn count_attempt(&mut self, tx: &Transactions, name: &str) -> Result<(), AdminError> {
+        self.attempts.count(&[AttemptSource::Account(name.to_owned())], tx.now())
+    }
+
+    /// Takes a password from an admin request, which is answered once it has been checked.
     pub(crate) fn request(
         &mut self,
         tx: &mut Transactions,
         (name, password, address): (String, Secret, Option<IpAddr>),
-        sign_up: Option<GuestProof>,
+        purpose: Purpose,
         (manager, request): (NodeId, RequestId),
     ) {
         self.queue_password(
@@ -100,7 +117,7 @@ impl SignIn {
             PasswordRequest {
                 name,
                 password,
-                sign_up,
+                purpose,
                 address,
                 requester: Requester::Command(manager, request),
             },
@@ -129,25 +146,32 @@ impl SignIn {
             return refuse(why.to_string().into());
         }
         let name = hello.name.clone();
-        let applicant = |password, sign_up, hello| {
+        let applicant = |password, purpose, hello| {
             let (name, password, requester) =
                 (name.clone(), Secret(password), Requester::Client(link, hello));
-            PasswordRequest { name, password, sign_up, address, requester }
+            PasswordRequest { name, password, purpose, address, requester }
         };
         // A gateway's claim that a client was admitted holds only for the account's current session, whose id is random.
         hello.resuming |= admitted;
         let opened = match std::mem::take(&mut hello.credential) {
             _ if admitted => tx.state.borrow().accounts().reopen(&name),
+            Credential::Token(ticket) if is_ticket(&ticket) => {
+                return Some(verdict_on(link, hello, self.redeem_ticket(tx, &Secret(ticket), &name, address)));
+            }
+            Credential::Guest(GuestProof { token: Some(token), pass: Some(ticket) }) if is_ticket(&ticket.0) => {
+                let linked = tx.change(|state| state.accounts_mut().link(&ticket, &name, &token));
+                return Some(verdict_on(link, hello, linked.map(|()| self.start_session(tx, &name))));
+            }
             Credential::Guest(proof) if tx.vm().content.guests => {
                 tx.state.borrow().accounts().open_as_guest(&name, &proof)
             }
             Credential::Guest(_) => return refuse("this game has no guests; sign up, or sign in".into()),
             Credential::Token(secret) => tx.state.borrow().accounts().open_with_token(secret, &name),
             Credential::SignUp(password, proof) => {
-                return self.queue_password(tx, applicant(password, Some(proof), hello));
+                return self.queue_password(tx, applicant(password, Purpose::SignUp(proof), hello));
             }
             Credential::Password(password) => {
-                return self.queue_password(tx, applicant(password, None, hello));
+                return self.queue_password(tx, applicant(password, Purpose::SignIn, hello));
             }
         };
         // An owner is never kept out by what others at its address have tried.
@@ -179,9 +203,9 @@ impl SignIn {
         let verdict = match outcome.into_hash() {
             // The stored password changed while the job ran, so the check is repeated.
             _ if stored != earlier => return self.make_job(tx, applicant),
-            None if applicant.sign_up.is_some() => Err(name_taken(&applicant.name)),
+            None if matches!(applicant.purpose, Purpose::SignUp(_)) => Err(name_taken(&applicant.name)),
             None => Err(AdminError::new(AdminErrorKind::Unauthenticated, WRONG_CREDENTIALS)),
-            Some(hash) => self.grant(tx, &applicant, stored.is_none().then_some(hash)),
+            Some(hash) => self.grant(tx, &applicant, hash),
         };
         deliver(tx, applicant, verdict)
     }
@@ -194,14 +218,14 @@ impl SignIn {
         let checked = check_name(&applicant.name)
             .map_err(|why| AdminError::new(AdminErrorKind::Invalid, why.to_string()))
             .and_then(|()| {
-                check_password_length(&applicant.password, applicant.sign_up.is_some())?;
+                check_password_length(&applicant.password, !matches!(applicant.purpose, Purpose::SignIn))?;
                 if self.waiting.len() >= MAX_WAITING {
                     return Err(AdminError::new(
                         AdminErrorKind::RateLimited,
                         "too many are signing in; try again in a moment",
                     ));
                 }
-                if applicant.sign_up.is_none() {
+                if matches!(applicant.purpose, Purpose::SignIn | Purpose::Change(_)) {
                     applicant.name = tx.state.borrow().accounts().resolve_name(&applicant.name);
                 }
                 let now = tx.now();
@@ -216,16 +240,20 @@ impl SignIn {
     fn make_job(&mut self, tx: &mut Transactions, applicant: PasswordRequest) -> Option<SignInVerdict> {
         let stored = stored_password(tx, &applicant.name);
         let (number, password) = (self.last_number + 1, applicant.password.clone());
-        let job = match (&stored, &applicant.sign_up) {
+        let job = match (&stored, &applicant.purpose) {
+            (_, Purpose::Reset(_)) => PasswordJob::hash(number, password, &mut self.secrets),
+            (Some(hash), Purpose::Change(old)) => {
+                PasswordJob::replace(number, password, (old.clone(), hash.clone()), &mut self.secrets)
+            }
             (Some(hash), _) => PasswordJob::verify(number, password, hash.clone()),
-            (None, Some(proof)) => {
+            (None, Purpose::SignUp(proof)) => {
                 let access = tx.state.borrow().accounts().guest_access(&applicant.name, proof);
                 if let Err(refusal) = access {
                     return deliver(tx, applicant, Err(refusal));
                 }
                 PasswordJob::hash(number, password, &mut self.secrets)
             }
-            (None, None) => {
+            (None, _) => {
                 return deliver(
                     tx,
                     applicant,
@@ -239,34 +267,89 @@ impl SignIn {
         None
     }
 
-    /// Lets in an applicant whose password is right, or is to be `new_hash`.
+    /// Lets in an applicant whose password is right, or is to have this hash.
     fn grant(
         &mut self,
         tx: &mut Transactions,
         applicant: &PasswordRequest,
-        new_hash: Option<String>,
+        hash: String,
     ) -> Result<Grant, AdminError> {
         let name = &applicant.name;
         tx.state.borrow().accounts().check_ban(name)?;
         // Making accounts counts against an address, unless that is the server's own.
-        let counts =
-            new_hash.is_some() && applicant.address.is_some_and(|it| !it.to_canonical().is_loopback());
-        if let Some((hash, proof)) = new_hash.zip(applicant.sign_up.as_ref()) {
-            // Asked again, since a guest may have taken the name while the password was being hashed.
-            let access = tx.state.borrow().accounts().guest_access(name, proof)?;
-            tx.change(|state| state.accounts_mut().sign_up(name, access, hash));
+        let mut counts = false;
+        // Proofs are checked again, since a name may have been taken, or a code replaced, during the hashing.
+        match &applicant.purpose {
+            Purpose::SignUp(proof) if stored_password(tx, name).is_none() => {
+                let access = tx.state.borrow().accounts().guest_access(name, proof)?;
+                tx.change(|state| state.accounts_mut().sign_up(name, access, hash));
+                counts = applicant.address.is_some_and(|it| !it.to_canonical().is_loopback());
+            }
+            Purpose::SignUp(_) | Purpose::SignIn => {}
+            Purpose::Change(_) => tx.change(|state| state.accounts_mut().replace_password(name, hash)),
+            Purpose::Reset(code) => {
+                tx.state.borrow().accounts().account_to_reset(code)?;
+                tx.change(|state| state.accounts_mut().replace_password(name, hash));
+                tx.audit(name, name, "set a password with a reset link");
+            }
         }
         let refunded = applicant
             .sources()
             .into_iter()
             .filter(|source| !counts || matches!(source, AttemptSource::Account(_)));
         refunded.for_each(|source| self.attempts.refund(&source));
-        Ok(tx.change(|state| state.accounts_mut().start_session(&mut self.secrets, name)))
+        Ok(self.start_session(tx, name))
+    }
+
+    fn start_session(&mut self, tx: &mut Transactions, name: &str) -> Grant {
+        tx.change(|state| state.accounts_mut().start_session(&mut self.secrets, name))
+    }
+
+    /// Signs in with a provider's ticket, to a new account of this name if its identity has none.
+    pub(crate) fn redeem_ticket(
+        &mut self,
+        tx: &mut Transactions,
+        ticket: &Secret,
+        name: &str,
+        address: Option<IpAddr>,
+    ) -> Result<Grant, AdminError> {
+        let is_new = tx.state.borrow().accounts().is_newcomer(ticket);
+        let counted = address.filter(|it| is_new && !it.to_canonical().is_loopback()).map(AttemptSource::address);
+        self.attempts.count(counted.as_slice(), tx.now())?;
+        let name = tx.change(|state| state.accounts_mut().redeem_ticket(ticket, name))?;
+        Ok(self.start_session(tx, &name))
+    }
+
+    /// Takes an admin request, which is answered once the provider has been asked unless it is refused at once.
+    pub(crate) fn ask_provider(
+        &mut self,
+        tx: &Transactions,
+        (step, address): (ProviderStep, Option<IpAddr>),
+        reply_to: (NodeId, RequestId),
+    ) -> Result<(), AdminError> {
+        self.providers.push(tx, &mut self.attempts, (step, address), reply_to)
+    }
+
+    pub(crate) fn take_provider_job(&mut self) -> Option<ProviderJob> {
+        self.providers.take_job()
+    }
+
+    pub(crate) fn provider_done(&mut self, tx: &mut Transactions, outcome: ProviderOutcome) {
+        self.providers.finish(tx, &mut self.attempts, &mut self.secrets, outcome);
     }
 }
 
 fn stored_password(tx: &Transactions, name: &str) -> Option<String> {
     tx.state.borrow().accounts().password_hash(name).map(str::to_owned)
+}
+
+fn verdict_on(link: Link, hello: Hello, grant: Result<Grant, AdminError>) -> SignInVerdict {
+    let authenticated = |Grant { name, token, .. }| Authenticated {
+        hello: Hello { name, ..hello },
+        access: Access::Proven,
+        token: Some(token),
+    };
+    SignInVerdict { link, outcome: grant.map(authenticated).map_err(PlayerRefusal::from) }
 }
 
 /// Answers an admin request, or gives the verdict on a connection.
@@ -276,14 +359,7 @@ fn deliver(
     verdict: Result<Grant, AdminError>,
 ) -> Option<SignInVerdict> {
     match applicant.requester {
-        Requester::Client(link, hello) => {
-            let authenticated = |Grant { name, token, .. }| Authenticated {
-                hello: Hello { name, ..hello },
-                access: Access::Proven,
-                token: Some(token),
-            };
-            Some(SignInVerdict { link, outcome: verdict.map(authenticated).map_err(PlayerRefusal::from) })
-        }
+        Requester::Client(link, hello) => Some(verdict_on(link, hello, verdict)),
         Requester::Command(manager, request) => {
             tx.journal.reply(manager, ToManager::Answer(request, verdict.map(AdminReply::Grant)));
             None

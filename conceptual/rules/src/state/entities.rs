@@ -433,6 +433,10 @@ impl Entities {
         self.tombstones.insert(id, Tombstone { entity_type, name, marked: Cell::new(0) });
     }
 
+    pub(crate) fn forget_name_of_destroyed(&mut self, id: EntityId) {
+        self.tombstones.entry(id).and_modify(|tombstone| tombstone.name = None);
+    }
+
     pub(super) fn remove_tombstone(&mut self, id: EntityId) {
         self.tombstones.remove(&id);
         self.tombstones.shrink_to(4 * self.tombstones.len());

@@ -46,6 +46,8 @@ pub(crate) struct Journal {
     /// Likewise, the time.
     stored_time: Time,
     uncommitted_work: u64,
+    /// Whether the next commit erases an account.
+    needs_purge: bool,
 }
 
 impl Journal {
@@ -72,6 +74,14 @@ impl Journal {
     /// Has everything so far committed at once, before any later message leaves.
     pub(crate) fn make_urgent(&mut self) {
         self.urgent = true;
+    }
+
+    pub(crate) fn request_purge(&mut self) {
+        self.needs_purge = true;
+    }
+
+    pub(crate) fn take_purge_request(&mut self) -> bool {
+        std::mem::take(&mut self.needs_purge)
     }
 
     /// Holds later messages until the store has seen this time.

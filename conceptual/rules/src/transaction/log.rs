@@ -59,6 +59,11 @@ impl Log {
         self.keep(time, false, text);
     }
 
+    /// Changes the lines that are kept.
+    pub(crate) fn rewrite(&mut self, change: impl Fn(&str) -> String) {
+        self.lines.iter_mut().for_each(|line| line.text = change(&line.text));
+    }
+
     fn keep(&mut self, time: Time, error: bool, text: String) {
         // Numbers follow the clock, so that a reader's place still holds after a restart.
         let number = self.lines.back().map_or(0, |last| last.number + 1).max(time.0).max(1);

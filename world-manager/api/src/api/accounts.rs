@@ -45,14 +45,14 @@ struct NewAccount {
     /// 8 to 256 characters.
     #[schema(value_type = String)]
     password: Secret,
-    /// For an account that has an owner but no password: its guest's token, or a named token of that name.
+    /// For an account that has an owner but no password: its guest's token, a session's, or a named token of that name.
     #[schema(value_type = Option<String>)]
     token: Option<Secret>,
 }
 
-type Granted = (StatusCode, Json<Linked<Grant>>);
+pub(super) type Granted = (StatusCode, Json<Linked<Grant>>);
 
-async fn grant(admin: &Admin, caller: &str, request: RulesRequest) -> Result<Granted> {
+pub(super) async fn grant(admin: &Admin, caller: &str, request: RulesRequest) -> Result<Granted> {
     let grant = reply!(admin.rules(caller, request).await?, Grant);
     Ok((StatusCode::CREATED, Json(Linked::new(grant).link("root", "/api").link("me", "/api/me"))))
 }

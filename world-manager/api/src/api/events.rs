@@ -172,8 +172,8 @@ impl EventStream {
     }
 
     fn read_messages(&mut self) {
-        let transcripts = self.players.transcripts(self.who.name(), self.cursor.message);
-        for Transcript { began, messages } in transcripts {
+        let transcripts = self.players.transcripts(&self.who.caller, self.cursor.message);
+        for Transcript { began, messages, .. } in transcripts {
             for (number, text) in messages {
                 if number - 1 > self.cursor.message.max(began) {
                     self.cursor.message = number - 1;

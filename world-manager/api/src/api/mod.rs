@@ -6,12 +6,15 @@
 mod accounts;
 mod cluster;
 mod content;
+mod credentials;
 mod debugging;
 mod entities;
 mod events;
 mod moderation;
 mod movement;
+mod personal_data;
 mod play;
+mod screens;
 mod situation;
 mod worlds;
 
@@ -30,10 +33,11 @@ use crate::problem::{Problem, Result};
 use crate::state::{Admin, Routes, Who};
 
 /// Where the root leads, each with the lowest role that can follow it.
-const ROOT_LINKS: [(&str, &str, AccountRole); 23] = [
+const ROOT_LINKS: [(&str, &str, AccountRole); 24] = [
     ("me", "/api/me", AccountRole::Player),
     ("entities", "/api/me/surroundings", AccountRole::Player),
     ("surroundings", "/api/me/surroundings", AccountRole::Player),
+    ("screens", "/api/me/screens", AccountRole::Player),
     ("events", "/api/events", AccountRole::Player),
     ("accounts", "/api/accounts", AccountRole::Moderator),
     ("reports", "/api/reports", AccountRole::Moderator),
@@ -65,12 +69,15 @@ pub(crate) fn operations() -> Routes {
         accounts::operations(),
         cluster::operations(),
         content::operations(),
+        credentials::operations(),
         debugging::operations(),
         entities::operations(),
         events::operations(),
         moderation::operations(),
         movement::operations(),
+        personal_data::operations(),
         play::operations(),
+        screens::operations(),
         worlds::operations(),
     ];
     parts.into_iter().fold(Routes::with_openapi(Outline::openapi()).routes(routes!(root)), Routes::merge)
@@ -97,6 +104,15 @@ async fn root(admin: Admin, who: Option<Who>) -> Result<Json<Linked<Root>>> {
     let forms = [
         (None, with_password(Form::post("sign_up", "Sign up", "/api/accounts"))),
         (None, with_password(Form::post("sign_in", "Sign in", "/api/sessions"))),
+        (
+            Some(AccountRole::Player),
+            with_password(Form::post("change_password", "Change password", "/api/passwords")).required("new_password", ValueKind::String),
+        ),
+        (Some(AccountRole::Player), Form::new("export_account", "Export my account", "GET", "/api/me/export")),
+        (
+            Some(AccountRole::Player),
+            Form::post("erase_account", "Erase my account", "/api/me/erasure").required("name", ValueKind::String),
+        ),
         (Some(AccountRole::Player), Form::new("sign_out", "Sign out", "DELETE", "/api/sessions/current")),
         (
             Some(AccountRole::Designer),

@@ -103,6 +103,9 @@ fn forms(account: &Account, href: &str, role: AccountRole) -> Vec<Form> {
             operator && !account.guest,
             Form::new("forget_password", "Forget password", "DELETE", format!("{href}/password")),
         ),
+        (operator, Form::post("reset_password", "Reset password", format!("{href}/password-resets"))),
+        (operator, Form::new("export", "Export", "GET", format!("{href}/export"))),
+        (operator, Form::post("erase", "Erase", format!("{href}/erasure")).required("name", text)),
     ];
     let outranked = operator || role > account.role;
     forms.into_iter().filter(|(offered, _)| *offered && outranked).map(|(_, form)| form).collect()
@@ -207,7 +210,7 @@ async fn set_role(admin: Admin, who: Who, Path(name): Path<String>, Json(body): 
     act(admin, who, name, Moderation::SetRole(body.role)).await
 }
 
-/// Forget an account's password, and close it until someone signs up for it with a named token of its name.
+/// Forget an account's password and providers, and close it until someone signs up for it with a named token of its name.
 #[utoipa::path(delete, path = "/api/accounts/{name}/password", params(("name" = String, Path)),
     security(("bearer" = ["operator"])), responses((status = OK, body = Linked<Player>)))]
 async fn forget_password(admin: Admin, who: Who, Path(name): Path<String>) -> Described {

@@ -5,19 +5,22 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::{StatusCode, Uri};
-use dee_brain::{HeadlessPlayer, SeenEntity};
+use dee_brain::{HeadlessPlayer, ReadScreen, SeenEntity, translated_panel};
 use dee_client_protocol::limits::TOO_OFTEN;
 use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::{self, AIM_ARGUMENT, ValueKind, Verb};
+use dee_model::locale::Language;
 use dee_model::time::Time;
 use dee_model::value::Value;
+use dee_model::{text, tr};
 use dee_replica::Replica;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as JsonValue};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
+use super::screens::{Screen, ScreenVerb};
 use super::situation::Situation;
 use crate::hypermedia::{Form, Linked, List, Paging, segment};
 use crate::keyed_scope::{self, VerbStep};
@@ -59,7 +62,8 @@ impl VisibleEntity {
     pub(super) fn of(player: &HeadlessPlayer, seen: SeenEntity) -> Self {
         let SeenEntity { entity, entity_type, label, position, distance_m, .. } = seen;
         let fields = player.with(|replica, now| replica.fields(entity, now)).unwrap_or_default();
-        let fields = fields.into_iter().map(|(name, value)| (name, value.to_json())).collect();
+        let language = language_of(player);
+        let fields = fields.into_iter().map(|(name, value)| (name, expanded(value, &language).to_json())).collect();
         Self {
             id: entity.0,
             entity_type,
@@ -73,6 +77,21 @@ impl VisibleEntity {
     fn linked(player: &HeadlessPlayer, seen: SeenEntity) -> Linked<Self> {
         let href = format!("/api/entities/{}", seen.entity);
         Linked::new(Self::of(player, seen)).link("self", href)
+    }
+}
+
+pub(super) fn language_of(player: &HeadlessPlayer) -> Arc<Language> {
+    player.with(|replica, _| replica.personal().language.clone())
+}
+
+/// Translates the messages within a value.
+fn expanded(value: Value, language: &Language) -> Value {
+    match value {
+        Value::Text(text) => Value::Text(language.expand(&text).into_owned()),
+        Value::Table(table) => {
+            Value::Table(table.iter().map(|(key, it)| (key.clone(), expanded(it.clone(), language))).collect())
+        }
+        other => other,
     }
 }
 
@@ -94,6 +113,10 @@ pub(super) struct Me {
     dialog: Option<Linked<Notice>>,
     /// The open panel.
     panel: Option<Panel>,
+    /// The open screens, the one in front first.
+    screens: Vec<Linked<Screen>>,
+    /// The language that all this is in, if the game has more than one.
+    locale: Option<String>,
 }
 
 /// A text from the rules.
@@ -140,13 +163,13 @@ fn verb_form(target: EntityId, verb: &Verb) -> Form {
 }
 
 /// The form that uses a verb and, if it is held, the one that presses its key beforehand.
-pub(super) fn verb_forms(target: EntityId, verb: &Verb) -> Vec<Form> {
+pub(super) fn verb_forms(target: EntityId, verb: &Verb, language: &Language) -> Vec<Form> {
     let press = verb.hold.then(|| {
-        let form =
-            Form::post(&format!("press_{}", verb.name), &format!("Hold: {}", verb.label), "/api/me/presses");
+        let title = tr!("Hold: {verb}", verb = text::translatable(&verb.label));
+        let form = Form::post(&format!("press_{}", verb.name), &title, "/api/me/presses");
         form.value("entity", target.0).value("verb", verb.name.clone())
     });
-    [verb_form(target, verb)].into_iter().chain(press).collect()
+    [verb_form(target, verb)].into_iter().chain(press).map(|form| form.translated(language)).collect()
 }
 
 pub(super) fn walk_form() -> Form {
@@ -157,7 +180,9 @@ fn describe(player: &HeadlessPlayer) -> Linked<Me> {
     let avatar = player.with(|replica, _| replica.avatar()).unwrap_or_default();
     // The menu comes back behind all that the rules have said so far, so it is asked for first.
     let offered = player.menu(avatar).into_iter().filter(|(_, refusal)| refusal.is_none());
-    let verbs = Vec::from_iter(offered.flat_map(|(verb, _)| verb_forms(avatar, &verb)));
+    let language = language_of(player);
+    let translate = |text: &String| language.translate(text).into_owned();
+    let verbs = Vec::from_iter(offered.flat_map(|(verb, _)| verb_forms(avatar, &verb, &language)));
     let situation = Situation::from(player.with(|replica, now| dee_brain::Situation::of(replica, now)));
     let (controls, carrier) = (situation.forms(), situation.carrier_href());
     let (world, doing, dialog, panel, held) = player.with(|replica, _| {
@@ -165,15 +190,15 @@ fn describe(player: &HeadlessPlayer) -> Linked<Me> {
         let held = Vec::from_iter(personal.held.keys().copied());
         (
             world,
-            replica.busy().map(|busy| busy.label.clone()),
+            replica.busy().map(|busy| translate(&busy.label)),
             personal.dialog.clone(),
-            personal.panel.clone(),
+            translated_panel(replica),
             held,
         )
     });
     let dialog = dialog.map(|dialog| {
-        let form = Form::post("answer", "Answer", "/api/me/answers").choice("choice", dialog.choices);
-        Linked::new(Notice { title: dialog.title, text: Some(dialog.text) }).forms([form])
+        let form = Form::post("answer", "Answer", "/api/me/answers").choice("choice", dialog.choices.iter().map(translate));
+        Linked::new(Notice { title: dialog.title.as_ref().map(translate), text: Some(translate(&dialog.text)) }).forms([form])
     });
     let lines = player.lines_after(0);
     let messages = lines[lines.len().saturating_sub(LINES_SHOWN)..].iter().map(|it| it.1.clone()).collect();
@@ -190,6 +215,8 @@ fn describe(player: &HeadlessPlayer) -> Linked<Me> {
         doing,
         dialog,
         panel: panel.map(Into::into),
+        screens: player.with(|replica, now| ReadScreen::all(replica, now)).into_iter().map(Screen::linked).collect(),
+        locale: Some(language.locale.clone()).filter(|locale| !locale.is_empty()),
     })
     .link("self", "/api/me")
     .link("surroundings", "/api/me/surroundings")
@@ -213,7 +240,7 @@ pub(super) async fn play(
 }
 
 /// Uses one verb, which `send` gives to the replica, under the request's idempotency key.
-async fn act(
+pub(super) async fn act(
     players: Players,
     who: Who,
     send: impl FnOnce(&HeadlessPlayer, &mut Replica, Time) -> Result<u64> + Send + 'static,
@@ -229,8 +256,11 @@ async fn act(
         };
         match outcome {
             Some(Ok(())) => Ok(Json(describe(&player))),
-            Some(Err(PlayerRefusal(reason))) if reason == TOO_OFTEN => Err(Problem::too_many(reason)),
-            Some(Err(PlayerRefusal(reason))) => Err(Problem::conflict(reason)),
+            Some(Err(PlayerRefusal(reason))) if reason == language_of(&player).translate(TOO_OFTEN) => {
+                Err(Problem::too_many(reason))
+            }
+            // One that comes from a receipt has not been translated.
+            Some(Err(PlayerRefusal(reason))) => Err(Problem::conflict(language_of(&player).translate(&reason))),
             None => Err(Problem::unavailable("the rules have not answered, so that may or may not happen")),
         }
     })
@@ -295,7 +325,13 @@ struct Choice {
 #[utoipa::path(post, path = "/api/me/answers", request_body = Choice, security(("bearer" = ["player"])),
     responses((status = OK, body = Linked<Me>)))]
 async fn answer(players: Players, who: Who, Json(Choice { choice }): Json<Choice>) -> Outcome {
-    act(players, who, move |_, replica, _| Ok(replica.choose(choice.as_deref()))).await
+    act(players, who, move |_, replica, _| {
+        let personal = replica.personal();
+        let mut written = personal.dialog.iter().flat_map(|dialog| &dialog.choices);
+        let written = written.find(|it| Some(&*personal.language.translate(it)) == choice.as_deref()).cloned();
+        Ok(replica.choose(written.or(choice).as_deref()))
+    })
+    .await
 }
 
 /// Give up the timed verb in progress.
@@ -317,14 +353,23 @@ async fn use_verb(
 ) -> Outcome {
     act(players, who, move |player, replica, now| {
         let target = EntityId(id);
-        let declared = declared_verb(replica, target, &verb)?;
-        let read = |(name, value): (String, JsonValue)| {
-            let kind = declared.args.iter().find(|arg| arg.name == name).map(|arg| arg.kind);
-            let aim = (declared.aim && name == AIM_ARGUMENT).then_some(ValueKind::Vector);
-            (name, kind.or(aim).unwrap_or(ValueKind::Table).read(&value))
+        let on_screen = ScreenVerb::find(replica, target, &verb);
+        let declared = match declared_verb(replica, target, &verb) {
+            Err(unknown) if on_screen.is_none() => return Err(unknown),
+            declared => declared.ok(),
         };
-        let args: Vec<(String, Value)> = args.unwrap_or_default().0.into_iter().map(read).collect();
-        let args = player.aimed((replica, now), declared, args);
+        let read = |(name, json): (String, JsonValue)| {
+            let kind = declared.and_then(|verb| match verb.args.iter().find(|arg| arg.name == name) {
+                Some(arg) => Some(arg.kind),
+                None => (verb.aim && name == AIM_ARGUMENT).then_some(ValueKind::Vector),
+            });
+            let given = on_screen.as_ref().and_then(|verb| verb.read(&name, &json));
+            (name, given.unwrap_or_else(|| kind.unwrap_or(ValueKind::Table).read(&json)))
+        };
+        let mut args: Vec<(String, Value)> = args.unwrap_or_default().0.into_iter().map(read).collect();
+        if let Some(declared) = declared {
+            args = player.aimed((replica, now), declared, args);
+        }
         Ok(replica.act(target, &verb, args))
     })
     .await

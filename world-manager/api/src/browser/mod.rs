@@ -1,7 +1,9 @@
-//! What a browser needs in order to play: the page, where to connect, and the WebSocket.
+//! What a browser needs in order to play: the page, its title screen, signing in, where to connect, and the WebSocket.
 
 mod bundle;
 mod origins;
+mod sign_in;
+mod title;
 mod webtransport;
 
 use std::net::SocketAddr;
@@ -22,6 +24,7 @@ pub use self::bundle::Bundle;
 use self::bundle::PAGE;
 pub use self::origins::{AllowedOrigins, InvalidOrigin, Origin};
 pub use self::webtransport::{PublicAddress, WebTransportPort};
+use crate::admin_client::AdminClient;
 use crate::hosts::authority_of;
 use crate::problem::{Problem, Result};
 use crate::server::take_socket;
@@ -34,13 +37,15 @@ pub struct BrowserConfig {
     pub webtransport: WebTransportPort,
 }
 
-pub(crate) fn routes(config: BrowserConfig) -> Router {
+pub(crate) fn routes(config: BrowserConfig, admin: AdminClient) -> Router {
     Router::new()
         .route("/", get(page))
         .route("/assets/{name}", get(asset))
         .route("/client.json", get(client_config))
         .route("/connect", get(connect))
         .with_state(Arc::new(config))
+        .merge(title::routes(admin.clone()))
+        .merge(sign_in::routes(admin))
 }
 
 type Config = State<Arc<BrowserConfig>>;
@@ -63,8 +68,8 @@ fn policy(config: &BrowserConfig, headers: &HeaderMap) -> String {
     let embedders = String::from_iter(config.origins.iter().map(|origin| format!(" {origin}")));
     format!(
         "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self'; style-src 'self'; \
-         img-src 'self' blob:; connect-src 'self'{}; base-uri 'none'; form-action 'none'; \
-         frame-ancestors 'self'{embedders}",
+         img-src 'self' blob:; font-src 'self' blob:; connect-src 'self'{}; base-uri 'none'; \
+         form-action 'none'; frame-ancestors 'self'{embedders}",
         webtransport.unwrap_or_default()
     )
 }
