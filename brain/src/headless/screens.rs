@@ -1,5 +1,6 @@
 //! A screen as it is read out: what it says and what can be used, in order and in the player's language.
 
+use dee_model::ids::EntityId;
 use dee_model::interface::Panel;
 use dee_model::locale::Language;
 use dee_model::space::Vector;
@@ -70,8 +71,13 @@ impl ReadScreen {
 }
 
 impl ScreenItem {
-    /// What a screen's or a sign's widgets say.
-    pub fn all_of(root: &Widget, replica: &Replica, now: Time) -> Vec<Self> {
+    /// What an entity's sign says.
+    pub fn of_sign(entity: EntityId, replica: &Replica, now: Time) -> Vec<Self> {
+        let sign = replica.entity(entity).and_then(|seen| seen.visual_state.as_ref()?.sign.as_ref());
+        sign.map(|root| Self::all_of(root, replica, now)).unwrap_or_default()
+    }
+
+    fn all_of(root: &Widget, replica: &Replica, now: Time) -> Vec<Self> {
         let mut reader = Reader { replica, now, items: Vec::new(), path: Vec::new(), line: 0 };
         reader.read(root, true, false);
         reader.items

@@ -41,9 +41,11 @@ pub(crate) fn play(args: &PlayArgs) -> Result<()> {
             &name,
             credential(args, &gateways.current().trust, pass)?,
             gateways,
+            args.locale.clone(),
         )?);
     }
     let mut client = client(&servers, &name, pass.as_ref())?;
+    client.args(args.locale.iter().map(|locale| format!("--locale={locale}")));
     if let Some(file) = &args.screenshot {
         client.arg("--screenshot").arg(file);
     }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-const MAX_LANE_THREADS: usize = 32;
+const MAX_LANE_THREADS: usize = 16;
 /// Past this many in all, a lane gets only its first.
 const MAX_THREADS: usize = 256;
 const MAX_LANE_JOBS: usize = 1024;

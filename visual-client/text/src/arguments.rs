@@ -1,5 +1,6 @@
 //! Parses a verb's arguments, and shows how to type them.
 
+use dee_model::tr;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::{Argument, ValueKind, Verb};
 use dee_model::space::Vector;
@@ -15,7 +16,17 @@ pub(crate) fn arguments(
     given: &[(String, Value)],
     words: &Phrase,
 ) -> Option<Vec<(String, Value)>> {
-    let (wanted, mut args, mut rest) = (wanted(verb, given), given.to_vec(), words.clone());
+    Some([given.to_vec(), read(things, &wanted(&verb.args, given), words)?].concat())
+}
+
+/// Reads the words after a command as the arguments that a screen leaves open.
+pub(crate) fn open_arguments(things: &[Thing], command: &str, open: &[Argument], words: &Phrase) -> Result<Vec<(String, Value)>, PlayerRefusal> {
+    let wanted = wanted(open, &[]);
+    read(things, &wanted, words).ok_or_else(|| what_to_type(things, command, &wanted))
+}
+
+fn read(things: &[Thing], wanted: &[&Argument], words: &Phrase) -> Option<Vec<(String, Value)>> {
+    let (mut args, mut rest) = (Vec::new(), words.clone());
     for (index, arg) in wanted.iter().enumerate() {
         match take(things, arg, &rest, index + 1 == wanted.len()) {
             Some((value, after)) => {
@@ -30,8 +41,8 @@ pub(crate) fn arguments(
 }
 
 /// The arguments that have not been given, as they are typed. Texts come last, the longest of them last of all.
-fn wanted<'a>(verb: &'a Verb, given: &[(String, Value)]) -> Vec<&'a Argument> {
-    let mut args = Vec::from_iter(verb.args.iter().filter(|arg| given.iter().all(|it| it.0 != arg.name)));
+fn wanted<'a>(all: &'a [Argument], given: &[(String, Value)]) -> Vec<&'a Argument> {
+    let mut args = Vec::from_iter(all.iter().filter(|arg| given.iter().all(|it| it.0 != arg.name)));
     args.sort_by_key(|arg| is_free_text(arg).then_some(arg.max_length.unwrap_or(usize::MAX)));
     args
 }
@@ -97,7 +108,7 @@ fn here(things: &[Thing]) -> Option<Vector> {
 pub(crate) fn usage(verb: &Verb) -> String {
     let (aim, hold) =
         (if verb.aim { " [at THING]" } else { "" }, if verb.hold { " [for SECONDS]" } else { "" });
-    format!("{}{}{aim}{hold}", verb.name.replace('_', " "), blanks(&wanted(verb, &[])))
+    format!("{}{}{aim}{hold}", verb.name.replace('_', " "), blanks(&wanted(&verb.args, &[])))
 }
 
 /// What to type, for a command that stands for a verb with some arguments given.
@@ -107,12 +118,14 @@ pub(crate) fn usage_error(
     verb: &Verb,
     given: &[(String, Value)],
 ) -> PlayerRefusal {
-    let wanted = wanted(verb, given);
-    let usage = format!("Type: {}{}.", command.trim(), blanks(&wanted));
+    what_to_type(things, command, &wanted(&verb.args, given))
+}
+
+fn what_to_type(things: &[Thing], command: &str, wanted: &[&Argument]) -> PlayerRefusal {
+    let usage = tr!("Type: {command}.", command = command.trim().to_owned() + &blanks(wanted));
     match here(things).filter(|_| wanted.iter().any(|arg| arg.kind == ValueKind::Vector)) {
         Some(here) => {
-            format!("{usage} A position is X Y Z, a thing's name, or `here`, which is {}.", position(here))
-                .into()
+            tr!("{usage} A position is X Y Z, a thing's name, or `here`, which is {here}.", usage = usage, here = position(here)).into()
         }
         None => usage.into(),
     }

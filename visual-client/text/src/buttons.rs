@@ -3,6 +3,7 @@
 //! A line is a button's label or its verb, and then the name of its row and the arguments that it leaves open, in
 //! either order, such as `buy chair at 3 0 4`. The row need not be named if only one has such a button.
 
+use dee_model::tr;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::{Button, Panel, Row};
 use dee_model::value::Value;
@@ -51,8 +52,8 @@ pub(crate) fn read(
     let (rank @ (is_named, is_whole, length, _), name, action) = parses.first()?.clone();
     let is_ambiguous = parses.iter().any(|(its_rank, its_name, _)| *its_rank == rank && *its_name != name);
     Some(match is_ambiguous {
-        true if is_named || is_whole => Err("Which one? Type more of its name, or its number.".into()),
-        true => Err("Name one that is in the list, or type its number.".into()),
+        true if is_named || is_whole => Err(tr!("Which one? Type more of its name, or its number.").into()),
+        true => Err(tr!("Name one that is in the list, or type its number.").into()),
         false => action.map(|action| (length, action)),
     })
 }

@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use dee_brain::{Aim, HeadlessPlayer, MAX_PRESS, Ride, Situation, Target};
+use dee_model::tr;
 use dee_model::input::Controls;
 use dee_model::interface::PlayerRefusal;
 use dee_model::space::Vector;
 
 use crate::arguments::coordinates;
-use crate::narrator::{compass_point, heading, say};
+use crate::narrator::{compass_point, heading};
+use crate::output::{all_of, say, translate};
 use crate::phrase::Phrase;
 use crate::scenery;
 use crate::thing::{Thing, find};
@@ -29,7 +31,7 @@ pub(crate) fn execute(
             list_modes(&situation);
             Ok(())
         }
-        ["jump"] => player.move_for(Vector::zeros(), true, Duration::ZERO).map(|()| say("You jump.")),
+        ["jump"] => player.move_for(Vector::zeros(), true, Duration::ZERO).map(|()| say(tr!("You jump."))),
         ["jump", ref rest @ ..] => press(player, Vector::zeros(), true, rest),
         ["dive" | "sink", ref rest @ ..] => press(player, -Vector::y(), false, rest),
         ["rise", ref rest @ ..] => press(player, Vector::y(), false, rest),
@@ -39,12 +41,12 @@ pub(crate) fn execute(
         ["steer", ref rest @ ..] => steer(player, rest),
         ["aim", "off"] => {
             player.set_aim(None);
-            say("You aim the way that you face.");
+            say(tr!("You aim the way that you face."));
             Ok(())
         }
         ["aim", ..] => aim_named(things, &line.after(1)).map(|aim| {
             player.set_aim(Some(aim));
-            say("You take aim.");
+            say(tr!("You take aim."));
         }),
         _ => return switch_mode(player, &situation, &words),
     })
@@ -52,13 +54,13 @@ pub(crate) fn execute(
 
 fn list_modes(Situation { modes, .. }: &Situation) {
     let described = Vec::from_iter(modes.iter().map(|mode| {
-        let state = [(!mode.is_allowed, " (not now)"), (mode.is_on, " (on)")].into_iter().find(|it| it.0);
-        mode.name.replace('_', " ") + state.map_or("", |(_, state)| state)
+        let state = [(!mode.is_allowed, tr!("not now")), (mode.is_on, tr!("on"))].into_iter().find(|it| it.0);
+        mode.name.replace('_', " ") + &state.map(|(_, state)| format!(" ({})", translate(state))).unwrap_or_default()
     }));
     say(if described.is_empty() {
-        "You have no modes.".to_owned()
+        tr!("You have no modes.").to_owned()
     } else {
-        format!("Your modes are: {}.", described.join(", "))
+        tr!("Your modes are: {modes}.", modes = described.join(", "))
     });
 }
 
@@ -76,7 +78,7 @@ fn switch_mode(
     let mode = situation.modes.iter().find(|mode| Phrase::of_name(&mode.name).words() == name)?;
     let is_on = wanted.unwrap_or(!mode.is_on);
     let outcome = player.set_mode(&mode.name, is_on);
-    Some(outcome.map(|()| say(format!("{}: {}.", name.join(" "), if is_on { "on" } else { "off" }))))
+    Some(outcome.map(|()| say(format!("{}: {}.", name.join(" "), translate(if is_on { tr!("on") } else { tr!("off") })))))
 }
 
 fn direction(word: &str) -> Option<Vector> {
@@ -95,13 +97,13 @@ pub(crate) fn timed<'a, 'b>(words: &'a [&'b str]) -> Result<(&'a [&'b str], Dura
     };
     let Ok(seconds) = number.parse::<f64>() else { return Ok((words, DEFAULT_PRESS)) };
     let duration = Duration::try_from_secs_f64(seconds).ok().filter(|it| *it <= MAX_PRESS);
-    Ok((rest, duration.ok_or(format!("Give from 0 to {} seconds.", MAX_PRESS.as_secs()))?))
+    Ok((rest, duration.ok_or(tr!("Give from 0 to {n} seconds.", n = MAX_PRESS.as_secs()))?))
 }
 
 fn press(player: &HeadlessPlayer, way: Vector, jumps: bool, words: &[&str]) -> Result<(), PlayerRefusal> {
     let (ways, duration) = timed(words)?;
     let way = ways.iter().try_fold(way, |sum, word| Some(sum + direction(word)?));
-    let way = way.ok_or("Give a direction, such as `north` or `up`, and then how many seconds.")?;
+    let way = way.ok_or(tr!("Give a direction, such as `north` or `up`, and then how many seconds."))?;
     let position = || player.with(|replica, _| replica.movement()).unwrap_or_default().position;
     let before = position();
     player.move_for(way, jumps, duration)?;
@@ -111,7 +113,7 @@ fn press(player: &HeadlessPlayer, way: Vector, jumps: bool, words: &[&str]) -> R
 
 fn steer(player: &HeadlessPlayer, words: &[&str]) -> Result<(), PlayerRefusal> {
     const USAGE: &str =
-        "Type: steer, any of forward, back, left, right, up and down, and then how many seconds.";
+        tr!("Type: steer, any of forward, back, left, right, up and down, and then how many seconds.");
     let (ways, duration) = timed(words)?;
     let axis = |more: &str, less: &str| f64::from(ways.contains(&more)) - f64::from(ways.contains(&less));
     let is_known = |word: &&str| ["forward", "back", "left", "right", "up", "down", "and"].contains(word);
@@ -128,16 +130,16 @@ fn steer(player: &HeadlessPlayer, words: &[&str]) -> Result<(), PlayerRefusal> {
 
 fn report_travel(player: &HeadlessPlayer, way: Vector) {
     let level = (way.xz().norm(), compass_point(way));
-    let parts = [level, (way.y.abs(), if way.y > 0.0 { "up" } else { "down" })];
+    let parts = [level, (way.y.abs(), translate(if way.y > 0.0 { tr!("up") } else { tr!("down") }))];
     let parts = parts.into_iter().filter(|(metres, _)| *metres >= 0.5);
-    let parts = Vec::from_iter(parts.map(|(metres, way)| format!("{:.0} m {way}", metres.round())));
+    let parts = Vec::from_iter(parts.map(|(metres, way)| tr!("{n} m {direction}", n = metres.round(), direction = way)));
     say(if parts.is_empty() {
-        "You are where you were.".to_owned()
+        tr!("You are where you were.").to_owned()
     } else {
-        format!("You go {}.", parts.join(" and "))
+        tr!("You go {way}.", way = all_of(parts))
     });
     if let Some(ride) = player.with(|replica, now| Ride::of(replica, now)) {
-        say(format!("You face {}.", scenery::facing(&ride)));
+        say(tr!("You face {direction}.", direction = scenery::facing(&ride)));
     }
 }
 
@@ -146,12 +148,12 @@ pub(crate) fn aim_named(things: &[Thing], name: &Phrase) -> Result<Aim, PlayerRe
     let name = name.trimmed();
     let ways = name.words().into_iter().map(direction).sum::<Option<Vector>>();
     match (ways, coordinates(&name)) {
-        _ if name.is_empty() => Err("Type: aim at THING, aim at X Y Z, aim north, or aim off.".into()),
+        _ if name.is_empty() => Err(tr!("Type: aim at THING, aim at X Y Z, aim north, or aim off.").into()),
         (Some(way), _) => Ok(Aim::Along(way)),
         (_, Some(place)) => Ok(Aim::At(Target::Position(place))),
         _ => {
             let seen = &find(things, &name)?.seen;
-            seen.position.map(|_| Aim::At(Target::Entity(seen.entity))).ok_or("You are holding that.".into())
+            seen.position.map(|_| Aim::At(Target::Entity(seen.entity))).ok_or(tr!("You are holding that.").into())
         }
     }
 }

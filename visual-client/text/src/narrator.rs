@@ -1,46 +1,41 @@
 //! Describes the world in sentences.
 
-use std::io::{self, Write};
+use std::collections::BTreeMap;
 
-use dee_brain::{HeadlessPlayer, SeenEntity};
+use dee_brain::{HeadlessPlayer, ScreenItem, SeenEntity};
+use dee_model::tr;
 use dee_model::interface::{Dialog, Panel, Range, Verb};
 use dee_model::space::Vector;
 use dee_model::value::{Key, Table, Value};
 
 use crate::arguments::{position, rounded, usage};
-use crate::scenery;
+use crate::output::{language, say, say_indented, translate};
+use crate::{scenery, screens};
 
 /// Clockwise from north, which is -Z.
 const COMPASS: [(&str, &str); 8] = [
-    ("north", "n"),
-    ("northeast", "ne"),
-    ("east", "e"),
-    ("southeast", "se"),
-    ("south", "s"),
-    ("southwest", "sw"),
-    ("west", "w"),
-    ("northwest", "nw"),
+    (tr!("north"), "n"),
+    (tr!("northeast"), "ne"),
+    (tr!("east"), "e"),
+    (tr!("southeast"), "se"),
+    (tr!("south"), "s"),
+    (tr!("southwest"), "sw"),
+    (tr!("west"), "w"),
+    (tr!("northwest"), "nw"),
 ];
 /// The most kinds of thing that one look names.
 const KINDS_LISTED: usize = 15;
 
-/// Prints text from the world. Control characters in it could drive the terminal, so they become spaces.
-pub(crate) fn say(text: impl AsRef<str>) {
-    text.as_ref()
-        .lines()
-        .for_each(|line| _ = writeln!(io::stdout(), "{}", line.replace(char::is_control, " ")));
-}
-
 pub(crate) fn show_dialog(Dialog { title, text, choices, .. }: &Dialog) {
-    say(title.as_ref().map_or(text.clone(), |title| format!("{title}: {text}")));
-    (1..).zip(choices).for_each(|(number, choice)| say(format!("  {number}. {choice}")));
+    say(title.as_ref().map_or(text.clone(), |title| format!("{}: {}", translate(title), translate(text))));
+    (1..).zip(choices).for_each(|(number, choice)| say(format!("  {number}. {}", translate(choice))));
 }
 
 pub(crate) fn show_panel(Panel { title, text, rows }: &Panel) {
     title.iter().chain(text).for_each(say);
     let mut numbers = 1..;
     for row in rows {
-        let meter = row.meter.map(|(value, most)| format!("{value:.0} of {most:.0}"));
+        let meter = row.meter.map(|(value, most)| tr!("{value} of {most}", value = format!("{value:.0}"), most = format!("{most:.0}")));
         let buttons = row
             .buttons
             .iter()
@@ -65,15 +60,15 @@ pub(crate) fn surroundings(player: &HeadlessPlayer) -> Vec<SeenEntity> {
 
 fn in_words(player: &HeadlessPlayer, value: &Value) -> String {
     match value {
-        Value::Nil => "nothing".to_owned(),
-        Value::Text(text) if text.is_empty() => "nothing".to_owned(),
-        Value::Text(text) => text.clone(),
-        Value::Boolean(boolean) => if *boolean { "yes" } else { "no" }.to_owned(),
+        Value::Nil => translate(tr!("nothing")),
+        Value::Text(text) if text.is_empty() => translate(tr!("nothing")),
+        Value::Text(text) => language().expand(text).into_owned(),
+        Value::Boolean(boolean) => translate(if *boolean { tr!("yes") } else { tr!("no") }),
         Value::Number(number) => rounded(*number),
         Value::Integer(_) | Value::Drift(_) => value.to_json().to_string(),
         Value::Vector(vector) => position(*vector),
-        Value::Entity(other) => player.sight(*other).map_or("out of sight".to_owned(), |other| other.label),
-        Value::Table(table) if table.is_empty() => "nothing".to_owned(),
+        Value::Entity(other) => player.sight(*other).map_or(translate(tr!("out of sight")), |other| other.label),
+        Value::Table(table) if table.is_empty() => translate(tr!("nothing")),
         Value::Table(table) => table_in_words(player, table),
     }
 }
@@ -94,7 +89,7 @@ fn table_in_words(player: &HeadlessPlayer, table: &Table) -> String {
         match (is_list, is_set) {
             (true, _) => words,
             (_, true) => key,
-            _ => format!("{key} is {words}"),
+            _ => tr!("{key} is {value}", key = key, value = words),
         }
     });
     Vec::from_iter(entries).join(", ")
@@ -104,15 +99,15 @@ fn whereabouts(player: &HeadlessPlayer, thing: &SeenEntity) -> String {
     let here =
         player.with(|replica, _| replica.movement()).map(|movement| movement.position).unwrap_or_default();
     match thing.position.map(|position| position - here) {
-        None => "held".to_owned(),
-        Some(_) if thing.distance_m < 1.0 => "here".to_owned(),
-        Some(way) => format!("{:.0} m {}", thing.distance_m, compass_point(way)),
+        None => translate(tr!("held")),
+        Some(_) if thing.distance_m < 1.0 => translate(tr!("here")),
+        Some(way) => tr!("{n} m {direction}", n = format!("{:.0}", thing.distance_m), direction = compass_point(way)),
     }
 }
 
 /// The name of the nearest point of the compass.
-pub(crate) fn compass_point(way: Vector) -> &'static str {
-    COMPASS[(way.x.atan2(-way.z).to_degrees() / 45.0).round().rem_euclid(8.0) as usize].0
+pub(crate) fn compass_point(way: Vector) -> String {
+    translate(COMPASS[(way.x.atan2(-way.z).to_degrees() / 45.0).round().rem_euclid(8.0) as usize].0)
 }
 
 /// The direction of a point of the compass, by its name or its initials.
@@ -135,20 +130,22 @@ pub(crate) fn look_around(player: &HeadlessPlayer, scenery: bool) {
             None => kinds.push((thing, 0)),
         }
     }
-    say(if kinds.is_empty() { "You see nothing of note." } else { "You see:" });
+    say(if kinds.is_empty() { tr!("You see nothing of note.") } else { tr!("You see:") });
     let listed = if scenery { kinds.len() } else { KINDS_LISTED };
     for (thing, others) in kinds.iter().take(listed) {
-        let others = if *others == 0 { String::new() } else { format!(", and {others} more") };
-        say(format!("  {}, {}{others}", thing.label, whereabouts(player, thing)));
+        let first = format!("{}, {}", thing.label, whereabouts(player, thing));
+        say_indented(if *others == 0 { first } else { tr!("{first}, and {n} more", first = first, n = others) });
     }
     if kinds.len() > listed {
-        say("  and more further off; `look all` names it");
+        say_indented(tr!("and more further off; `look all` names it"));
     }
 }
 
 pub(crate) fn examine(player: &HeadlessPlayer, thing: &SeenEntity) {
     say(format!("{}, {}.", thing.label, whereabouts(player, thing)));
-    thing.position.into_iter().for_each(|at| say(format!("  position: {}", position(at))));
+    thing.position.into_iter().for_each(|at| say_indented(tr!("position: {position}", position = position(at))));
+    let sign = player.with(|replica, now| ScreenItem::of_sign(thing.entity, replica, now));
+    screens::lines(&sign, &BTreeMap::new()).iter().for_each(say_indented);
     for (name, value) in player.with(|replica, now| replica.fields(thing.entity, now)).unwrap_or_default() {
         say(format!("  {}: {}", name.replace('_', " "), in_words(player, &value)));
     }
@@ -156,7 +153,10 @@ pub(crate) fn examine(player: &HeadlessPlayer, thing: &SeenEntity) {
     let is_for_others = |verb: &Verb| is_self && matches!(verb.range, Range::Within(_));
     for (verb, refusal) in player.menu(thing.entity).into_iter().filter(|(verb, _)| !is_for_others(verb)) {
         let usage = usage(&verb);
-        say(refusal.map_or(format!("  You can: {usage}"), |reason| format!("  Not now: {usage}. {reason}")));
+        say_indented(match refusal {
+            None => tr!("You can: {command}", command = usage),
+            Some(reason) => tr!("Not now: {command}. {reason}", command = usage, reason = reason),
+        });
     }
 }
 
@@ -165,9 +165,9 @@ pub(crate) fn list_held(player: &HeadlessPlayer) {
         player.surroundings().into_iter().filter(|it| it.position.is_none()).map(|it| it.label),
     );
     say(if held.is_empty() {
-        "You hold nothing.".to_owned()
+        tr!("You hold nothing.").to_owned()
     } else {
-        format!("You hold: {}.", held.join(", "))
+        tr!("You hold: {things}.", things = held.join(", "))
     });
 }
 
@@ -176,7 +176,7 @@ pub(crate) fn emotes(player: &HeadlessPlayer) -> String {
         let visual = replica.type_of(replica.avatar()?)?.visual.as_ref()?;
         Some(Vec::from_iter(visual.emotes.keys().cloned())).filter(|names| !names.is_empty())
     });
-    names.map_or("This game has no emotes.".to_owned(), |names| {
-        format!("The emotes are: {}.", names.join(", "))
+    names.map_or(tr!("This game has no emotes.").to_owned(), |names| {
+        tr!("The emotes are: {names}.", names = names.join(", "))
     })
 }

@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 
+use dee_model::tr;
 use dee_model::catalog::Catalog;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::{Panel, Range, Verb};
@@ -69,13 +70,12 @@ fn no_such_command(things: &[Thing], catalog: &Catalog, line: &Phrase) -> Player
     let length = known.filter_map(|form| line.begins_with(&form)).max();
     match length.map(|length| line.after(length).trimmed().before_filler()) {
         Some(object) if !object.is_empty() => why_not_object(things, &object),
-        _ => format!("Nothing here answers to `{}`. Try `look at THING`, or `help`.", line.first(1).typed())
-            .into(),
+        _ => tr!("Nothing here answers to `{word}`. Try `look at THING`, or `help`.", word = line.first(1).typed()).into(),
     }
 }
 
 fn why_not_object(things: &[Thing], name: &Phrase) -> PlayerRefusal {
-    let unfit = |thing: &Thing| format!("You cannot do that with {}.", thing.seen.label).into();
+    let unfit = |thing: &Thing| tr!("You cannot do that with {thing}.", thing = thing.seen.label).into();
     find(things, name).map_or_else(|unseen| unseen, unfit)
 }
 

@@ -1,14 +1,16 @@
 //! Describes where the player sits, how they move, the lie of the land and the sky.
 
 use dee_brain::{HeadlessPlayer, LieOfLand, Ride, Situation};
+use dee_model::tr;
 use dee_model::body::Medium;
 use dee_model::sky::Weather;
 use dee_model::space::{Vector, yawed};
 
-use crate::narrator::{compass_point, say};
+use crate::narrator::compass_point;
+use crate::output::{all_of, say, translate};
 
 /// In degrees. Land is called level below the first.
-const SLOPES: [(f64, &str); 3] = [(3.0, "rises gently"), (12.0, "rises"), (30.0, "rises steeply")];
+const SLOPES: [(f64, &str); 3] = [(3.0, tr!("rises gently")), (12.0, tr!("rises")), (30.0, tr!("rises steeply"))];
 /// Weather that is fainter than this goes unremarked.
 const FAINT: f64 = 0.05;
 const HEAVY: f64 = 0.6;
@@ -19,66 +21,73 @@ pub(crate) fn describe(player: &HeadlessPlayer) {
     let Situation { modes, medium, ride, land, hour, weather } =
         player.with(|it, now| Situation::of(it, now));
     if let Some(ride) = &ride {
-        say(format!("{} It faces {}.", seat(player, ride), facing(ride)));
+        say(tr!("{seat} It faces {direction}.", seat = seat(player, ride), direction = facing(ride)));
     }
     medium.into_iter().for_each(|medium| say(within(medium)));
     let on = Vec::from_iter(modes.iter().filter(|it| it.is_on).map(|it| it.name.replace('_', " ")));
     if !on.is_empty() {
-        say(format!("You are set to {}.", on.join(" and ")));
+        say(tr!("You are set to {modes}.", modes = all_of(on)));
     }
     land.iter().for_each(|land| say(lie_of(land)));
-    let time = hour.map(|hour| format!("It is {:02}:{:02}.", hour as u32, (hour.fract() * 60.0) as u32));
+    let time = hour.map(|hour| tr!("It is {time}.", time = format!("{:02}:{:02}", hour as u32, (hour.fract() * 60.0) as u32)));
     let sky = Vec::from_iter(time.into_iter().chain(weather.map(sky)));
     if !sky.is_empty() {
         say(sky.join(" "));
     }
 }
 
-pub(crate) fn facing(ride: &Ride) -> &'static str {
+pub(crate) fn facing(ride: &Ride) -> String {
     compass_point(yawed(ride.yaw) * -Vector::z())
 }
 
 pub(crate) fn seat(player: &HeadlessPlayer, ride: &Ride) -> String {
-    let carrier = player.sight(ride.carrier).map_or("something".to_owned(), |seen| seen.label);
-    let steering = if ride.steers { ", and steer it" } else { "" };
-    match &ride.seat {
-        Some(seat) => format!("You are on {carrier}, in the {} seat{steering}.", seat.replace('_', " ")),
-        None => format!("You are carried by {carrier}."),
+    let carrier = player.sight(ride.carrier).map_or(translate(tr!("something")), |seen| seen.label);
+    match ride.seat.as_ref().map(|seat| seat.replace('_', " ")) {
+        Some(seat) if ride.steers => tr!("You are on {carrier}, in the {seat} seat, and steer it.", carrier = carrier, seat = seat),
+        Some(seat) => tr!("You are on {carrier}, in the {seat} seat.", carrier = carrier, seat = seat),
+        None => tr!("You are carried by {carrier}.", carrier = carrier),
     }
 }
 
 pub(crate) fn within(medium: Medium) -> &'static str {
     match medium {
-        Medium::Water => "You are swimming.",
-        Medium::Ladder => "You are climbing.",
+        Medium::Water => tr!("You are swimming."),
+        Medium::Ladder => tr!("You are climbing."),
     }
 }
 
 fn lie_of(land: &LieOfLand) -> String {
-    let (material, above_m) = (land.material.replace('_', " "), land.height - land.sea_level.unwrap_or(0.0));
+    let material = translate(&land.material.replace('_', " "));
+    let above_m = land.height - land.sea_level.unwrap_or(0.0);
     let is_at_sea = land.sea_level.is_some() && above_m < 0.0;
     let slope = SLOPES.iter().rfind(|(least, _)| land.slope_degrees >= *least);
-    let slope =
-        slope.map_or("is level".to_owned(), |(_, it)| format!("{it} to the {}", compass_point(land.uphill)));
+    let slope = slope.map_or(translate(tr!("is level")), |(_, it)| {
+        tr!("{rises} to the {direction}", rises = translate(it), direction = compass_point(land.uphill))
+    });
+    let n = format!("{:.0}", if is_at_sea { -above_m } else { above_m });
     let ground = match land.sea_level {
-        _ if is_at_sea => format!("The sea is {:.0} m deep here, over {material}.", -above_m),
-        Some(_) => format!("The ground is {material}, {above_m:.0} m above the sea, and {slope}."),
-        None => format!("The ground is {material}, {above_m:.0} m up, and {slope}."),
+        _ if is_at_sea => tr!("The sea is {n} m deep here, over {material}.", n = n, material = material),
+        Some(_) => tr!("The ground is {material}, {n} m above the sea, and {slope}.", material = material, n = n, slope = slope),
+        None => tr!("The ground is {material}, {n} m up, and {slope}.", material = material, n = n, slope = slope),
     };
-    let across = if is_at_sea { "Land" } else { "The sea" };
-    let shore =
-        land.to_shore.map(|way| format!(" {across} is within {:.0} m {}.", way.norm(), compass_point(way)));
-    ground + &shore.unwrap_or_default()
+    let Some(way) = land.to_shore else { return ground };
+    let (n, direction) = (format!("{:.0}", way.norm()), compass_point(way));
+    let shore = match is_at_sea {
+        true => tr!("Land is within {n} m {direction}.", n = n, direction = direction),
+        false => tr!("The sea is within {n} m {direction}.", n = n, direction = direction),
+    };
+    format!("{ground} {shore}")
 }
 
 fn sky(Weather { clouds, rain, snow, wind }: Weather) -> String {
-    let cover = [(0.75, "overcast"), (0.3, "cloudy")].into_iter().find(|(least, _)| clouds >= *least);
-    let falling = [(rain, "rain"), (snow, "snow")].into_iter().filter(|(amount, _)| *amount >= FAINT);
-    let falling =
-        falling.map(|(amount, name)| format!("{}{name}", if amount >= HEAVY { "heavy " } else { "" }));
-    let wind =
-        (wind.xz().norm() >= BREEZE_M_PER_S).then(|| format!("a wind from the {}", compass_point(-wind)));
-    let rest = Vec::from_iter(falling.chain(wind));
-    let rest = if rest.is_empty() { String::new() } else { format!(", with {}", rest.join(" and ")) };
-    format!("The sky is {}{rest}.", cover.map_or("clear", |(_, name)| name))
+    let cover = [(0.75, tr!("overcast")), (0.3, tr!("cloudy"))].into_iter().find(|(least, _)| clouds >= *least);
+    let cover = translate(cover.map_or(tr!("clear"), |(_, name)| name));
+    let falling = [(rain, tr!("rain"), tr!("heavy rain")), (snow, tr!("snow"), tr!("heavy snow"))];
+    let falling = falling.into_iter().filter(|(amount, ..)| *amount >= FAINT);
+    let falling = falling.map(|(amount, light, heavy)| translate(if amount >= HEAVY { heavy } else { light }));
+    let wind = (wind.xz().norm() >= BREEZE_M_PER_S).then(|| tr!("a wind from the {direction}", direction = compass_point(-wind)));
+    match all_of(falling.chain(wind).collect()) {
+        rest if rest.is_empty() => tr!("The sky is {cover}.", cover = cover),
+        rest => tr!("The sky is {cover}, with {weather}.", cover = cover, weather = rest),
+    }
 }

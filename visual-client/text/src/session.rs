@@ -4,20 +4,25 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use dee_brain::{Aim, HeadlessPlayer, SeenEntity, Target};
+use dee_brain::{Aim, HeadlessPlayer, SeenEntity, Target, translated_panel};
+use dee_model::tr;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::{AIM_ARGUMENT, Range, Verb};
 use dee_model::space::Vector;
 use dee_model::value::Value;
+use dee_model::widget::Call;
+use dee_model::locale;
 use dee_replica::Replica;
 
 use crate::arguments::coordinates;
 use crate::manner::{self, Manner};
 use crate::narrator::{self, heading};
+use crate::output::{self, say, translate};
 use crate::phrase::Phrase;
+use crate::screens::ScreenAction;
 use crate::thing::{Action, Thing, find};
 use crate::updates::{NumberedList, PersonalSnapshot, UpdatePrinter};
-use crate::{buttons, movement, parser};
+use crate::{buttons, help, movement, parser};
 
 /// The avatar has stopped once it is seen in one place for this long.
 const STOPPED_AFTER: Duration = Duration::from_millis(50);
@@ -26,28 +31,6 @@ const MAX_WAIT_S: f64 = 1e9;
 /// How far a step in a direction goes.
 const STEP_M: f64 = 10.0;
 const MAX_STEP_M: f64 = 200.0;
-
-const HELP: &str = "\
-look                what is round you, and any open question; `look all` includes scenery
-look at THING       one thing, and what can be done with it; `look at me` for your own verbs
-go to THING         walk, swim, ride or drive there; or `go to X Y Z`
-fire at THING       fire your weapon; or `fire at X Y Z`
-north, go east 20   walk that way; also n, ne, e and so on
-move north up 2     press that way for some seconds, whatever is there; this climbs ladders
-jump, dive, rise    each may have a direction and some seconds, such as `jump east` or `dive 3`
-modes               your ways of moving; a name such as `sprint` turns one on or off
-steer left 2        work the controls for some seconds: forward, back, left, right, up or down
-aim at THING        for later verbs; or `aim at X Y Z`, `aim north` or `aim off`
-inventory           what you hold
-VERB THING          such as `take key`, `put hat on cat` or `say hello`; you walk into reach first
-VERB at THING for 2 aim a verb, and hold it for some seconds, such as `shoot at deer for 2`
-1, 2, 3             choose from the list that was shown last
-BUTTON ROW          press a button of the open panel by name, such as `buy hat`
-X Y Z               a position, in metres east, up and south; or `here`, or a thing's name
-emote NAME          such as `emote wave`
-wait SECONDS        let time pass
-stop                give up what you are doing
-quit                leave";
 
 pub(crate) struct Session {
     player: HeadlessPlayer,
@@ -58,8 +41,9 @@ pub(crate) struct Session {
 impl Session {
     /// Greets the player, and describes their surroundings.
     pub(crate) fn start(name: &str, player: HeadlessPlayer) -> Self {
-        let title = player.with(|replica, _| replica.catalog().title.clone());
-        narrator::say(format!("{title}. You are {name}. Type `help` for commands."));
+        output::set_language(player.with(|replica, _| replica.personal().language.clone()));
+        let title = translate(&player.with(|replica, _| replica.catalog().title.clone()));
+        say(tr!("{title}. You are {name}. Type `help` for commands.", title = title, name = name));
         narrator::look_around(&player, false);
         Self { player, updates: Mutex::default(), is_executing: AtomicBool::new(false) }
     }
@@ -85,7 +69,7 @@ impl Session {
             self.player.catch_up();
         }
         self.print_updates();
-        outcome.unwrap_or_else(|error| narrator::say(error.to_string()));
+        outcome.unwrap_or_else(|error| say(error.to_string()));
         self.is_executing.store(false, Ordering::Relaxed);
     }
 
@@ -113,7 +97,7 @@ impl Session {
     }
 
     fn actions(&self, things: &[Thing], line: &Phrase) -> Result<Vec<Action>, PlayerRefusal> {
-        let (panel, catalog) = self.player.with(|it, _| (it.personal().panel.clone(), it.catalog().clone()));
+        let (panel, catalog) = self.player.with(|it, _| (translated_panel(it), it.catalog().clone()));
         parser::actions(things, panel.as_ref(), &catalog, line)
     }
 
@@ -125,11 +109,15 @@ impl Session {
     fn execute(&self, phrase: &Phrase) -> Result<(), PlayerRefusal> {
         let (player, things) = (&self.player, self.things());
         let named = |from| find(&things, &phrase.after(from)).map(|thing| thing.seen.clone());
+        let on_screen = self.is_connected().then(|| self.updates().screens().command(phrase, &things));
+        if let Some(action) = on_screen.flatten() {
+            return self.use_screen(action?);
+        }
         match phrase.words()[..] {
             [] => {}
-            ["help" | "?"] => HELP.lines().for_each(narrator::say),
+            ["help" | "?"] => help::print(),
             ["wait", seconds] => std::thread::sleep(wait_time(seconds)?),
-            _ if !self.is_connected() => return Err("That must wait until the connection is back.".into()),
+            _ if !self.is_connected() => return Err(tr!("That must wait until the connection is back.").into()),
             ["look" | "l"] => {
                 narrator::look_around(player, false);
                 self.updates().repeat_dialog();
@@ -158,9 +146,15 @@ impl Session {
             ["go" | "walk", way, metres] | [way, metres] if heading(way).is_some() => {
                 self.step(way, Some(metres))?
             }
+            ["screens"] => self.updates().screens().list(),
+            ["screen", ..] => self.updates().read_screen(player, &phrase.after(1))?,
+            ["language", tag] => {
+                let locale = locale::normalise(tag).ok_or(tr!("Give a language's tag, such as `fr` or `pt-BR`."))?;
+                player.with(|replica, _| replica.set_locale(&locale));
+            }
             ["stop"] => player.request(|replica| replica.cancel())?,
             ["emote", emote] => match player.with(|replica, now| replica.emote(now, emote)) {
-                true => narrator::say(format!("You {emote}.")),
+                true => say(tr!("You {emote}.", emote = translate(emote))),
                 false => return Err(narrator::emotes(player).into()),
             },
             [number, ..] if number.parse::<usize>().is_ok() => {
@@ -187,13 +181,12 @@ impl Session {
         Ok(())
     }
 
-    /// What going along is called.
-    fn going(&self) -> &'static str {
+    fn is_afoot(&self) -> bool {
         let is_afoot = self.player.with(|replica, _| {
             let avatar = replica.avatar()?;
             Some(replica.entity(avatar)?.mount.is_none() && replica.stance(avatar).medium.is_none())
         });
-        if is_afoot == Some(false) { "go" } else { "walk" }
+        is_afoot != Some(false)
     }
 
     /// Says whether it got there. Until the avatar is seen to stop, its motion may carry it into what it walked up
@@ -213,17 +206,20 @@ impl Session {
 
     fn approach(&self, thing: &SeenEntity) -> Result<(), PlayerRefusal> {
         if thing.position.is_none() || !self.walk(Target::Entity(thing.entity)) {
-            return Err(format!("You find no way to {}.", thing.label).into());
+            return Err(tr!("You find no way to {thing}.", thing = thing.label).into());
         }
-        narrator::say(format!("You {} to {}.", self.going(), thing.label));
+        say(match self.is_afoot() {
+            true => tr!("You walk to {thing}.", thing = thing.label),
+            false => tr!("You go to {thing}.", thing = thing.label),
+        });
         Ok(())
     }
 
     fn step(&self, way: &str, metres: Option<&str>) -> Result<(), PlayerRefusal> {
         let metres = metres
             .map_or(Some(STEP_M), |text| text.parse().ok().filter(|it| (0.0..=MAX_STEP_M).contains(it)));
-        let metres = metres.ok_or(format!("Go up to {MAX_STEP_M} metres at a time."))?;
-        let here = self.player.with(|replica, _| replica.movement()).ok_or("You cannot walk.")?.position;
+        let metres = metres.ok_or(tr!("Go up to {n} metres at a time.", n = MAX_STEP_M))?;
+        let here = self.player.with(|replica, _| replica.movement()).ok_or(tr!("You cannot walk."))?.position;
         let Some(place) = heading(way).map(|way| here + way * metres) else { return Ok(()) };
         // A walker stays as far above the land or the sea as it is here.
         let rise_m = self.player.with(|replica, _| {
@@ -237,10 +233,10 @@ impl Session {
 
     fn travel(&self, place: Vector) {
         let arrived = self.walk(Target::Position(place));
-        narrator::say(if arrived {
-            format!("You {} on.", self.going())
-        } else {
-            "Something is in the way.".to_owned()
+        say(match (arrived, self.is_afoot()) {
+            (true, true) => tr!("You walk on."),
+            (true, false) => tr!("You go on."),
+            (false, _) => tr!("Something is in the way."),
         });
         self.updates().look_around(&self.player);
     }
@@ -249,16 +245,16 @@ impl Session {
         self.player
             .with(|replica, _| replica.personal().weapon.is_some())
             .then_some(())
-            .ok_or("You have no weapon.")?;
+            .ok_or(tr!("You have no weapon."))?;
         let place = match coordinates(aim) {
             Some(place) => place,
-            None if aim.is_empty() => return Err("Type: fire at THING, or fire at X Y Z.".into()),
-            None => find(things, aim)?.seen.position.ok_or("You are holding that.")?,
+            None if aim.is_empty() => return Err(tr!("Type: fire at THING, or fire at X Y Z.").into()),
+            None => find(things, aim)?.seen.position.ok_or(tr!("You are holding that."))?,
         };
         let fired = self
             .player
             .with(|it, now| it.movement().is_some_and(|movement| it.fire(now, place - movement.position)));
-        fired.then(|| narrator::say("You fire.")).ok_or("Your weapon is not ready.".into())
+        fired.then(|| say(tr!("You fire."))).ok_or(tr!("Your weapon is not ready.").into())
     }
 
     /// Chooses from the list that was shown last.
@@ -266,18 +262,35 @@ impl Session {
         let index =
             number.parse::<usize>().ok().and_then(|number| number.checked_sub(1)).unwrap_or(usize::MAX);
         let list = self.updates().last_list();
-        match list.ok_or("Nothing has that number.")? {
+        match list.ok_or(tr!("Nothing has that number."))? {
             NumberedList::Dialog(dialog) => {
-                let choice = dialog.choices.get(index).ok_or("That is not one of the choices.")?;
+                let choice = dialog.choices.get(index).ok_or(tr!("That is not one of the choices."))?;
                 if !self.send(|replica| replica.choose(Some(choice)))? {
-                    narrator::say(format!("You answer: {choice}"));
+                    say(tr!("You answer: {choice}", choice = translate(choice)));
                 }
                 Ok(())
             }
             NumberedList::Panel(panel) => {
-                let (_, button) = buttons::numbered(&panel).nth(index).ok_or("Nothing has that number.")?;
+                let (_, button) = buttons::numbered(&panel).nth(index).ok_or(tr!("Nothing has that number."))?;
                 self.perform(things, vec![buttons::press(things, button, number, rest)?], Manner::default())
             }
+            NumberedList::Screen => {
+                let action = self.updates().screens().pick(number, things, rest)?;
+                self.use_screen(action)
+            }
+        }
+    }
+
+    fn use_screen(&self, action: ScreenAction) -> Result<(), PlayerRefusal> {
+        match action {
+            ScreenAction::Use(Call { target, verb, args, .. }, label) => {
+                if !self.send(|replica| replica.act(target, &verb, args))? {
+                    say(tr!("{verb}: done.", verb = label));
+                }
+                Ok(())
+            }
+            ScreenAction::Close(name) => self.player.request(|replica| replica.close_screen(&name)),
+            ScreenAction::None => Ok(()),
         }
     }
 
@@ -323,9 +336,9 @@ impl Session {
         let ends_s = self.player.with(|it, now| Some(it.busy()?.ends?.seconds_after(it.cluster_time(now))));
         match ends_s.filter(|_| verb.timed) {
             Some(seconds) => {
-                narrator::say(format!("{}: this takes {seconds:.0} s; `stop` gives it up.", verb.label))
+                say(tr!("{verb}: this takes {n} s; `stop` gives it up.", verb = translate(&verb.label), n = format!("{seconds:.0}")))
             }
-            None if !has_output => narrator::say(format!("{}: done.", verb.label)),
+            None if !has_output => say(tr!("{verb}: done.", verb = translate(&verb.label))),
             None => {}
         }
         Ok(())
@@ -344,5 +357,5 @@ fn wait_time(text: &str) -> Result<Duration, PlayerRefusal> {
     let seconds = text.parse().ok().filter(|seconds| (0.0..=MAX_WAIT_S).contains(seconds));
     seconds
         .map(Duration::from_secs_f64)
-        .ok_or_else(|| format!("it must be a number from 0 to {MAX_WAIT_S}").into())
+        .ok_or_else(|| tr!("it must be a number from 0 to {most}", most = MAX_WAIT_S).into())
 }

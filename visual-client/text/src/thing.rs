@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use dee_brain::SeenEntity;
+use dee_model::tr;
 use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::Verb;
 use dee_model::value::Value;
 
+use crate::output::translate;
 use crate::phrase::Phrase;
 
 /// Something in sight or held, nearest first.
@@ -45,10 +47,10 @@ pub(crate) fn find<'a>(things: &'a [Thing], name: &Phrase) -> Result<&'a Thing, 
     let words = name.words();
     let fitting = things.iter().rev().filter(|thing| thing.match_score(&words) > 0);
     let best = fitting.max_by_key(|thing| (thing.seen.notable, thing.match_score(&words), !thing.is_self));
-    best.ok_or_else(|| format!("You see no {}.", name.typed()).into())
+    best.ok_or_else(|| tr!("You see no {thing}.", thing = name.typed()).into())
 }
 
 /// The ways that a verb may be typed.
-pub(crate) fn forms(verb: &Verb) -> [Phrase; 3] {
-    [Phrase::of_name(&verb.name), Phrase::new(&verb.label), Phrase::new(&verb.name)]
+pub(crate) fn forms(verb: &Verb) -> [Phrase; 4] {
+    [Phrase::of_name(&verb.name), Phrase::new(&verb.label), Phrase::new(&verb.name), Phrase::new(&translate(&verb.label))]
 }

@@ -32,7 +32,7 @@ pub(super) fn export(tx: &Transactions, name: &str, recipient: Recipient) -> Res
     let mut export = json!(if recipient == Recipient::Player { account.for_its_player() } else { account });
     let held = avatar.into_iter().flat_map(|avatar| state.holdings.with_contents(avatar));
     let held = held.filter(|id| Some(*id) != avatar).map(|id| export_entity(tx, id, recipient));
-    export["locale"] = json!(avatar.and_then(|avatar| state.preferences.locale(avatar)));
+    export["locale"] = json!(avatar.and_then(|avatar| state.locales.of(avatar)));
     export["avatar"] = json!(avatar.map(|id| export_entity(tx, id, recipient)).transpose()?);
     export["held"] = held.collect::<Result<_, _>>()?;
     json::make_plain(&mut export);

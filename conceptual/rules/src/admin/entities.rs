@@ -174,7 +174,7 @@ pub(super) fn detail(tx: &Transactions, id: EntityId) -> Result<Box<EntityDetail
         fields: fields.filter(|(_, value)| !value.is_null()).collect(),
         written: written.map(|slot| slot.name.to_string()).collect(),
         timers: timers.collect(),
-        team: state.teams.of(id).map(|team| team.to_string()),
+        team: state.teams.of(id).map(str::to_owned),
         holder: state.holdings.holder(id).map(|holder| holder.0),
         contents: contents.take(MAX_LISTED).collect(),
         dynamic: declared.dynamic.as_ref().map(|dynamic| json::dynamic(&dynamic.with(overrides))).into(),

@@ -13,7 +13,8 @@ const GRAVE: Record<string, string | undefined> = {
   kick: "The player can join again at once.",
   ban: "Without seconds, the ban lasts until it is lifted.",
   roll_back: "Its files and tunes become live again, as a new version.",
-  forget_password: "The account loses its password and its role, and is closed until a named token signs up for it.",
+  forget_password: "The account loses its password, providers and role, and is closed until a token signs up for it.",
+  erase: "The avatar and all it holds, the name, the chat and the reports go for good. Type the name to confirm.",
 };
 
 interface ActionProps {

@@ -92,7 +92,8 @@ export async function getAll<T>(href: string): Promise<List<T>> {
 export function submit<T>({ method, href, values: given }: Form, values: Values = {}): Promise<T> {
   const read = async (reply: Response) =>
     reply.headers.get("content-type")?.includes("json") ? reply.json() : undefined;
-  return request<T>({ method, href, body: { ...given, ...values }, read }).finally(() => submissions.value++);
+  const body = method === "GET" ? undefined : { ...given, ...values };
+  return request<T>({ method, href, body, read }).finally(() => submissions.value++);
 }
 
 export function formOf(resource: Linked | undefined, name: string): Form | undefined {

@@ -149,6 +149,7 @@ export interface Entity extends Linked {
     fields: Values;
     written: string[];
     timers: { method: string; due: number; every: number | null }[];
+    team: string | null;
     holder: number | null;
     contents: EntityLine[];
     dynamic: Values | null;

@@ -18,7 +18,7 @@ use serde_json::{Map, Value as JsonValue};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::play::{VisibleEntity, sighted, verb_forms, walk_form};
+use super::play::{VisibleEntity, language_of, sighted, verb_forms, walk_form};
 use crate::admin_client::reply;
 use crate::hypermedia::{Form, Linked, List, Paging, segment};
 use crate::problem::Result;
@@ -73,7 +73,7 @@ fn fill_in_player_view(player: &HeadlessPlayer, entity: &mut Entity) -> Result<V
     for (verb, refusal) in player.menu(seen.entity) {
         match refusal {
             Some(reason) => drop(entity.refused.insert(verb.name, reason)),
-            None => forms.extend(verb_forms(seen.entity, &verb)),
+            None => forms.extend(verb_forms(seen.entity, &verb, &language_of(player))),
         }
     }
     forms.extend(seen.position.map(|_| walk_form().value("to", entity.id)));

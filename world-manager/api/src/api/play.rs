@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::{StatusCode, Uri};
-use dee_brain::{HeadlessPlayer, ReadScreen, SeenEntity, translated_panel};
+use dee_brain::{HeadlessPlayer, ReadScreen, ScreenItem, SeenEntity, translated_panel};
 use dee_client_protocol::limits::TOO_OFTEN;
 use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
@@ -56,6 +56,8 @@ pub(super) struct VisibleEntity {
     /// The fields that this player may see.
     #[schema(value_type = Object)]
     fields: Map<String, JsonValue>,
+    /// What its sign says, if it has one.
+    sign: Vec<String>,
 }
 
 impl VisibleEntity {
@@ -71,6 +73,7 @@ impl VisibleEntity {
             position: position.map(Into::into),
             distance: distance_m,
             fields,
+            sign: player.with(|replica, now| ScreenItem::of_sign(entity, replica, now)).into_iter().map(|it| it.text).collect(),
         }
     }
 
