@@ -17,6 +17,7 @@ pub struct World {
     /// The `dee run`.
     pub supervisor: Process,
     options: Vec<String>,
+    environment: Vec<(String, String)>,
     folder: TempDir,
 }
 
@@ -28,26 +29,38 @@ impl World {
         world
     }
 
+    /// As [`Self::start`], with these environment variables.
+    pub fn start_with_environment(files: &[(&str, &str)], environment: &[(&str, &str)]) -> Self {
+        let mut world = Self::launch_in(files, &[], environment);
+        world.supervisor.until_it_says("Serving");
+        world
+    }
+
     /// Serves what `dee new --from` gives for a bundled game.
     pub fn of_game(name: &str) -> Self {
         let folder = TempDir::new().unwrap();
         success(dee(&["new", "game", "--from", name]).current_dir(&folder));
-        let mut supervisor = run(folder.path(), &[]);
+        let mut supervisor = run(folder.path(), &[], &[]);
         supervisor.until_it_says("Serving");
-        Self { supervisor, options: Vec::new(), folder }
+        Self { supervisor, options: Vec::new(), environment: Vec::new(), folder }
     }
 
     /// As [`Self::start`], without waiting.
     pub fn launch(files: &[(&str, &str)], options: &[&str]) -> Self {
+        Self::launch_in(files, options, &[])
+    }
+
+    fn launch_in(files: &[(&str, &str)], options: &[&str], environment: &[(&str, &str)]) -> Self {
         let folder = TempDir::new().unwrap();
         files.iter().for_each(|(path, text)| write(&folder.path().join("game").join(path), text));
         let options: Vec<_> = options.iter().map(|option| option.to_string()).collect();
-        Self { supervisor: run(folder.path(), &options), options, folder }
+        let environment = Vec::from_iter(environment.iter().map(|(name, value)| (name.to_string(), value.to_string())));
+        Self { supervisor: run(folder.path(), &options, &environment), options, environment, folder }
     }
 
     /// Starts it again on the same folders, once the supervisor has ended.
     pub fn start_again(&mut self) {
-        self.supervisor = run(self.folder.path(), &self.options);
+        self.supervisor = run(self.folder.path(), &self.options, &self.environment);
         self.supervisor.until_it_says("Serving");
     }
 
@@ -121,9 +134,9 @@ impl World {
     }
 }
 
-fn run(folder: &Path, options: &[String]) -> Process {
+fn run(folder: &Path, options: &[String], environment: &[(String, String)]) -> Process {
     let mut command = dee(&["run", "game", "--data", "data", "--listen", "127.0.0.1:0"]);
-    Process::start(command.args(options).current_dir(folder))
+    Process::start(command.args(options).envs(environment.iter().cloned()).current_dir(folder))
 }
 
 fn write(path: &Path, text: &str) {

@@ -1,6 +1,7 @@
 //! A player who acts one step at a time and waits for each outcome, as the text client and the HTTP API do.
 
 mod movement;
+mod screens;
 mod situation;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -8,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use dee_client_protocol::message::{Credential, MenuEntry};
-use dee_connection::{Driver, Gateways, JoinError};
+use dee_connection::{Driver, Gateways, JoinError, JoinOptions};
 use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::Verb;
@@ -18,6 +19,7 @@ use dee_replica::{ConnectionState, Event, Replica};
 
 use self::movement::Held;
 pub use self::movement::{Aim, MAX_PRESS};
+pub use self::screens::{ItemKind, ReadScreen, ScreenItem, translated_panel};
 pub use self::situation::{LieOfLand, ModeState, Ride, Situation};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
@@ -68,7 +70,19 @@ impl HeadlessPlayer {
         credential: Credential,
         gateways: impl Into<Gateways>,
     ) -> Result<Self, JoinError> {
-        let driver = Driver::sign_in(name, credential, gateways, None)?;
+        Self::enter_with(name, credential, gateways, None, |_| true)
+    }
+
+    /// The same for a reader of this locale. While a gateway is full, `keep_waiting` is given the place in its queue.
+    pub fn enter_with(
+        name: &str,
+        credential: Credential,
+        gateways: impl Into<Gateways>,
+        locale: Option<String>,
+        keep_waiting: impl FnMut(u32) -> bool,
+    ) -> Result<Self, JoinError> {
+        let driver = Driver::dial(name, credential, gateways, JoinOptions { cache: None, locale })?;
+        driver.wait_until_in(keep_waiting)?;
         let player =
             Self { driver, inbox: Mutex::default(), walking: Mutex::default(), held: Mutex::default() };
         player.let_view_fill();

@@ -87,6 +87,15 @@ pub(crate) struct PlayArgs {
     /// For --text: make the account, with that password
     #[arg(long, requires = "password_file")]
     pub(crate) sign_up: bool,
+    /// For --text: sign in with this provider of the game's, in a browser on this machine
+    #[arg(long, value_name = "PROVIDER", requires = "text", conflicts_with_all = ["password_file", "claim_file"])]
+    pub(crate) sign_in: Option<String>,
+    /// For --text: link that provider to the guest's account that this computer has under --name
+    #[arg(long, requires = "sign_in")]
+    pub(crate) link: bool,
+    /// The language to read the game in, such as fr or pt-BR [default: the system's]
+    #[arg(long, value_name = "TAG", value_parser = |tag: &str| dee_model::locale::normalise(tag).ok_or("it is not a language tag"))]
+    pub(crate) locale: Option<String>,
     /// A file that holds a token from `dee token create NAME`, which makes that account this computer's
     #[arg(long, value_name = "FILE")]
     pub(crate) claim_file: Option<PathBuf>,

@@ -2,16 +2,20 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use dee_client_protocol::message::{Credential, check_name};
-use dee_connection::{Gateways, GuestTokens, JoinError, KnownServers, Server};
+use dee_connection::{BrowserSignIn, Gateways, GuestTokens, JoinError, KnownServers, Server, TitleVisit};
 use dee_model::secret::Secret;
 use dee_operator::{Operator, WorldArgs};
 use dee_transport::Trust;
 use rand::seq::SliceRandom;
 
 use crate::args::{self, PlayArgs, ServerArgs};
+use crate::output;
+
+const SIGN_IN_POLL: Duration = Duration::from_millis(100);
 
 pub(crate) fn play(args: &PlayArgs) -> Result<()> {
     let name = args.name.clone().unwrap_or_else(dee_operator::player_name);
@@ -37,12 +41,11 @@ pub(crate) fn play(args: &PlayArgs) -> Result<()> {
         None => pass_if_operator(&args.server)?,
     };
     if let Some(gateways) = Gateways::new(&servers).filter(|_| args.text) {
-        return Ok(dee_text_client::play(
-            &name,
-            credential(args, &gateways.current().trust, pass)?,
-            gateways,
-            args.locale.clone(),
-        )?);
+        let (name, credential) = match &args.sign_in {
+            Some(provider) => sign_in_with(provider, gateways.current(), name, args.link)?,
+            None => (name, credential(args, &gateways.current().trust, pass)?),
+        };
+        return Ok(dee_text_client::play(&name, credential, gateways, args.locale.clone())?);
     }
     let mut client = client(&servers, &name, pass.as_ref())?;
     client.args(args.locale.iter().map(|locale| format!("--locale={locale}")));
@@ -66,6 +69,26 @@ fn credential(args: &PlayArgs, server: &Trust, pass: Option<Secret>) -> Result<C
         Some(password) if args.sign_up => Credential::SignUp(password, proof()?),
         Some(password) => Credential::Password(password),
     })
+}
+
+/// Waits for the player to sign in with a browser, and gives the account's name with the credential.
+fn sign_in_with(provider: &str, server: &Server, name: String, links: bool) -> Result<(String, Credential)> {
+    let title = TitleVisit::open(server, None)?.screen().clone();
+    let known = Vec::from_iter(title.providers.iter().map(|(name, _)| &**name));
+    ensure!(known.contains(&provider), "this game has no provider named {provider:?}; it has {known:?}");
+    let sign_in = BrowserSignIn::start(&title.page_url.context("the server has no page")?, provider)?;
+    output::say(format_args!("Open this in a browser on this machine: {}", sign_in.url()));
+    let ticket = loop {
+        match sign_in.poll() {
+            Some(outcome) => break outcome.map_err(|why| anyhow!(why.replace(char::is_control, " ")))?,
+            None => std::thread::sleep(SIGN_IN_POLL),
+        }
+    };
+    if links {
+        let token = GuestTokens::proof(&server.trust, None)?.token;
+        return Ok((name, ticket.link(token.context("this computer has no guest's token")?)));
+    }
+    Ok((if ticket.is_new { name } else { ticket.name.clone() }, ticket.sign_in()))
 }
 
 fn read_secret(file: &Path) -> Result<String> {

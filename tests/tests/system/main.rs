@@ -1,5 +1,6 @@
 //! Tests of real `dee` processes over real sockets.
 
+mod accounts;
 mod api;
 mod borders_under_load;
 mod chaos;
@@ -20,6 +21,8 @@ mod page;
 mod parlour;
 mod refusals;
 mod retries;
+mod screens;
+mod services;
 mod shore;
 mod storage;
 mod text;

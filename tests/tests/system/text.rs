@@ -41,7 +41,7 @@ fn fair() -> World {
 }
 
 /// What a player reads who types these lines.
-fn typing(world: &World, options: &[&str], lines: &[&str]) -> String {
+pub(crate) fn typing(world: &World, options: &[&str], lines: &[&str]) -> String {
     let mut input = tempfile::tempfile().unwrap();
     input.write_all(lines.join("\r\n").as_bytes()).unwrap();
     input.rewind().unwrap();
@@ -49,7 +49,7 @@ fn typing(world: &World, options: &[&str], lines: &[&str]) -> String {
 }
 
 #[track_caller]
-fn assert_in_order(text: &str, expected: &[&str]) {
+pub(crate) fn assert_in_order(text: &str, expected: &[&str]) {
     expected
         .iter()
         .fold(text, |rest, line| rest.split_once(line).unwrap_or_else(|| panic!("no {line:?} in\n{text}")).1);

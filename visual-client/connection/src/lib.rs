@@ -2,6 +2,7 @@
 //! between sessions.
 
 mod assets;
+mod browser_sign_in;
 mod cache;
 mod connection;
 mod driver;
@@ -16,6 +17,7 @@ mod stopwatch;
 mod title;
 
 pub use assets::{AssetError, AssetState, Assets};
+pub use browser_sign_in::{BrowserSignIn, Ticket};
 pub use cache::DiskCache;
 pub use connection::Connection;
 pub use driver::{ConnectionStats, Driver, JoinOptions};

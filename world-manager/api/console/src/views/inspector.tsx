@@ -135,6 +135,11 @@ function Inspection({ href }: { href: string }) {
             }
           >
             {!detail.class && <p class="quiet">It has no class.</p>}
+            {detail.team !== null && (
+              <p>
+                Team: <bdi>{detail.team}</bdi>
+              </p>
+            )}
             <Facts
               facts={(of?.fields ?? []).map((field) => [
                 field.name,

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
 import { browse, button, card, changesSentBy, confirm, go, loses, press, refreshes, row, sees } from "../browser.mjs";
 import { until } from "../world.mjs";
 
@@ -125,3 +126,22 @@ browse(
     }
   },
 );
+
+browse("an operator makes a reset link, and exports and erases an account", async ({ world, open }) => {
+  await join(world, "leaver");
+  await world.lua("dee.team(dee.player('leaver'), 'red')");
+  const page = await listing(open, "Personal data", "leaver");
+  await press(row(page, "leaver"), "Reset password");
+  const code = (await page.getByLabel("Link", { exact: true }).inputValue()).split("#reset=")[1];
+  assert.equal((await world.api("POST", "/api/password-resets", { code, password: "a new one" })).name, "leaver");
+  await press(page.getByRole("dialog"), "Close");
+
+  const [download] = await Promise.all([page.waitForEvent("download"), press(row(page, "leaver"), "Export")]);
+  assert.equal(JSON.parse(await readFile(await download.path())).avatar.team, "red");
+
+  await press(row(page, "leaver"), "Erase");
+  await page.getByRole("dialog").getByLabel("name").fill("leaver");
+  await confirm(page);
+  await sees(page, "Nobody.");
+  await assert.rejects(account(world, "leaver"), /404/);
+});
