@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use dee_admin_protocol::{AdminError, AdminErrorKind};
 use dee_model::interface::PlayerRefusal;
+use dee_model::tr;
 
 pub(crate) const MAX_REASON_BYTES: usize = 4 << 10;
 /// The longest that a mute, a timed ban or a named token lasts.
@@ -25,11 +26,11 @@ pub enum ModerationError {
 /// Why a player's report does not count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ReportError {
-    #[error("You cannot report yourself.")]
+    #[error("{}", tr!("You cannot report yourself."))]
     OwnAccount,
-    #[error("You have reported that player already.")]
+    #[error("{}", tr!("You have reported that player already."))]
     AlreadyReported,
-    #[error("You have made too many reports today.")]
+    #[error("{}", tr!("You have made too many reports today."))]
     TooMany,
 }
 

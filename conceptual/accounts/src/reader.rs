@@ -10,6 +10,7 @@ use dee_admin_protocol::accounts::{
 };
 use dee_admin_protocol::{AdminError, AdminErrorKind};
 use dee_client_protocol::message::GuestProof;
+use dee_model::tr;
 use dee_model::ids::EntityId;
 use dee_model::secret::Secret;
 use dee_model::time::Time;
@@ -116,7 +117,7 @@ impl<'a, A: Avatars> AccountReader<'a, A> {
     /// The account of a connection that was admitted before the rules restarted.
     pub fn reopen(self, name: &str) -> Result<(String, Access), AdminError> {
         let account = Some(self.resolve_name(name)).filter(|it| self.avatars.avatar_of(it).is_some());
-        let gone = || unauthenticated("this world no longer has your account; join again");
+        let gone = || unauthenticated(tr!("this world no longer has your account; join again"));
         Ok((account.ok_or_else(gone)?, Access::Proven))
     }
 
@@ -190,7 +191,7 @@ impl<'a, A: Avatars> AccountReader<'a, A> {
 
     pub(crate) fn bearer(self, secret: &str) -> Result<&'a Bearer, AdminError> {
         let token = self.tokens.row(row_id(secret)).filter(|token| token.is_current(self.now));
-        let unknown = "the token has expired, or is not one of this world's; sign in again";
+        let unknown = tr!("the token has expired, or is not one of this world's; sign in again");
         token.map(|token| &token.bearer).ok_or_else(|| unauthenticated(unknown))
     }
 

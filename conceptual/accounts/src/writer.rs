@@ -9,6 +9,7 @@ use dee_admin_protocol::accounts::{Account, AccountRole, Caller, Grant, Moderati
 use dee_admin_protocol::{AdminError, AdminErrorKind};
 use dee_client_protocol::message::check_name;
 use dee_cluster_protocol::message::Violation;
+use dee_model::tr;
 use dee_model::ids::EntityId;
 use dee_model::secret::Secret;
 use dee_model::time::Time;
@@ -36,7 +37,7 @@ const REPORT_INTERVAL: Duration = Duration::from_secs(86_400);
 /// The players that one may report in that time.
 const MAX_REPORTS: usize = 20;
 
-const DEFAULT_KICK_REASON: &str = "you have been removed from the game";
+const DEFAULT_KICK_REASON: &str = tr!("you have been removed from the game");
 
 pub struct AccountWriter<'a, A, C> {
     profiles: &'a mut Profiles,

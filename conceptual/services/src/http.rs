@@ -94,6 +94,7 @@ impl HttpClient {
     }
 }
 
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, but needs only a C compiler")]
 fn make_agent() -> Agent {
     let roots = rustls_native_certs::load_native_certs().certs;
     let roots = Vec::from_iter(roots.iter().map(|root| Certificate::from_der(root).to_owned()));

@@ -1,6 +1,7 @@
 //! What reset codes and providers' tickets are good for.
 
 use dee_admin_protocol::AdminError;
+use dee_model::tr;
 use dee_model::secret::Secret;
 
 use super::{AccountReader, Avatars};
@@ -12,7 +13,7 @@ impl<'a, A: Avatars> AccountReader<'a, A> {
     pub fn account_to_reset(self, code: &Secret) -> Result<&'a str, AdminError> {
         match self.bearer(&code.0) {
             Ok(Bearer::Reset(name)) => Ok(name),
-            _ => Err(unauthenticated("this link has been used or has expired; ask for another")),
+            _ => Err(unauthenticated(tr!("this link has been used or has expired; ask for another"))),
         }
     }
 
@@ -24,7 +25,7 @@ impl<'a, A: Avatars> AccountReader<'a, A> {
     pub(crate) fn identity(self, ticket: &Secret) -> Result<&'a Identity, AdminError> {
         match self.bearer(&ticket.0) {
             Ok(Bearer::Ticket(identity)) => Ok(identity),
-            _ => Err(unauthenticated("that sign-in has been used or has expired; sign in again")),
+            _ => Err(unauthenticated(tr!("that sign-in has been used or has expired; sign in again"))),
         }
     }
 

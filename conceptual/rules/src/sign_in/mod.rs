@@ -16,6 +16,7 @@ use dee_admin_protocol::sign_in::ProviderStep;
 use dee_admin_protocol::{AdminError, AdminErrorKind, AdminReply, RequestId};
 use dee_client_protocol::message::{Credential, GuestProof, Hello, check_name};
 use dee_cluster_protocol::message::{ClientOrigin, ToManager};
+use dee_model::tr;
 use dee_model::ids::NodeId;
 use dee_model::interface::PlayerRefusal;
 use dee_model::secret::Secret;
@@ -26,7 +27,7 @@ use crate::transaction::Transactions;
 
 /// The most passwords that wait to be checked. Past it, a sign-in is refused and told to try again.
 const MAX_WAITING: usize = 256;
-const WRONG_CREDENTIALS: &str = "the name or the password is wrong";
+const WRONG_CREDENTIALS: &str = tr!("the name or the password is wrong");
 
 /// Whether a connection may have the account that it asked for.
 pub(crate) struct SignInVerdict {
@@ -165,7 +166,7 @@ impl SignIn {
             Credential::Guest(proof) if tx.vm().content.guests => {
                 tx.state.borrow().accounts().open_as_guest(&name, &proof)
             }
-            Credential::Guest(_) => return refuse("this game has no guests; sign up, or sign in".into()),
+            Credential::Guest(_) => return refuse(tr!("this game has no guests; sign up, or sign in").into()),
             Credential::Token(secret) => tx.state.borrow().accounts().open_with_token(secret, &name),
             Credential::SignUp(password, proof) => {
                 return self.queue_password(tx, applicant(password, Purpose::SignUp(proof), hello));
@@ -222,7 +223,7 @@ impl SignIn {
                 if self.waiting.len() >= MAX_WAITING {
                     return Err(AdminError::new(
                         AdminErrorKind::RateLimited,
-                        "too many are signing in; try again in a moment",
+                        tr!("too many are signing in; try again in a moment"),
                     ));
                 }
                 if matches!(applicant.purpose, Purpose::SignIn | Purpose::Change(_)) {
