@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex, RwLock, mpsc};
 use std::time::Duration;
 
 use dee_model::service::ServiceOutcome::{Failed, Replied, Unreachable};
-use dee_model::service::{MAX_SERVICE_BODY_BYTES, Service, ServiceAddress, ServiceCall, ServiceOutcome, ServiceRequest};
+use dee_model::service::{
+    MAX_SERVICE_BODY_BYTES, Service, ServiceAddress, ServiceCall, ServiceOutcome, ServiceRequest,
+};
 use dee_services::{Environment, Outcome, ServiceClient};
 use dee_tests::{Api, MockReply, MockService, World, success, until};
 use rand::{RngExt, SeedableRng};
@@ -37,7 +39,8 @@ fn call(service: &str, path: &str) -> ServiceCall {
 fn client(urls: &[(&str, &str)]) -> (ServiceClient, mpsc::Receiver<ServiceOutcome>) {
     let (done, outcomes) = mpsc::channel();
     let variables = urls.iter().map(|(name, url)| (name.to_string(), url.to_string()));
-    let environment = Environment(variables.chain([("KEY".to_owned(), format!("Bearer {SECRET}\n"))]).collect());
+    let environment =
+        Environment(variables.chain([("KEY".to_owned(), format!("Bearer {SECRET}\n"))]).collect());
     let deliver = move |outcome| {
         let Outcome::Service(_, outcome) = outcome else { panic!("no provider was asked") };
         _ = done.send(outcome);
@@ -67,7 +70,10 @@ fn a_call_carries_its_key_and_its_secret_and_an_echo_of_the_secret_is_hidden() {
     assert_eq!((&*request.method, &*request.body), ("POST", r#"{"score":7}"#));
     assert_eq!(request.path, "/hooks/0123456789abcdef/top%20ten?v=2&n=1");
     assert_eq!(request.headers["authorization"], format!("Bearer {SECRET}"));
-    assert_eq!([&request.headers["idempotency-key"], &request.headers["content-type"]], ["key-1", "application/json"]);
+    assert_eq!(
+        [&request.headers["idempotency-key"], &request.headers["content-type"]],
+        ["key-1", "application/json"]
+    );
     let path = "/hooks/[secret]/top%20ten?v=2&n=1";
     let hidden = json!({ "sent": "[secret]", "errors": ["bad key [secret]!"], "[secret]": 1, "path": path });
     assert_eq!(outcome, replied(200, Some(hidden)));
@@ -77,16 +83,21 @@ fn a_call_carries_its_key_and_its_secret_and_an_echo_of_the_secret_is_hidden() {
 fn neither_a_redirect_nor_a_path_leads_out_of_a_service() {
     let other = MockService::start(|_| MockReply::new(200, "{}"));
     let mock = MockService::start(|request| match request.path.split_once('?') {
-        Some((path, to)) => MockReply(path[path.len() - 3..].parse().unwrap(), format!("Location: {to}\r\n"), "".into()),
+        Some((path, to)) => {
+            MockReply(path[path.len() - 3..].parse().unwrap(), format!("Location: {to}\r\n"), "".into())
+        }
         None if request.path == "/v1/loop" => MockReply(307, "Location: loop\r\n".into(), "".into()),
         None => MockReply::new(200, json!([request.method, request.path, request.body])),
     });
     let ask = |path: &str| outcome_of(&format!("{}/v1", mock.url), call("A", path));
     for status in [301, 302, 307, 308] {
-        assert_eq!(ask(&format!("/{status}?moved")), replied(200, Some(json!(["POST", "/v1/moved", r#"{"score":7}"#]))));
+        assert_eq!(
+            ask(&format!("/{status}?moved")),
+            replied(200, Some(json!(["POST", "/v1/moved", r#"{"score":7}"#])))
+        );
     }
     assert_eq!(ask("/303?result"), replied(200, Some(json!(["GET", "/v1/result", ""]))));
-    for to in [&format!("{}/v1/x", other.url), &other.url["http:".len()..], "/v2", "/v1x", "../admin"] {
+    for to in [&*format!("{}/v1/x", other.url), &other.url["http:".len()..], "/v2", "/v1x", "../admin"] {
         assert_eq!(ask(&format!("/307?{to}")), Failed("it redirects outside the service".into()), "{to}");
     }
     assert_eq!(ask("/loop"), Failed("it redirects more than 5 times".into()));
@@ -121,7 +132,9 @@ fn a_bad_address_or_reply_fails_with_a_reason_that_has_no_secret() {
     assert_eq!(outcome_of(&mock.url, call("B", "")), Failed(unset.into()));
     let unsafe_url = "its URL must be https://, or http:// on loopback, with no user name or password";
     // The first is not a loopback address, though a connection to it would reach this same mock.
-    for url in [mock.url.replace("127.0.0.1", "0.0.0.0"), mock.url.replace("//", "//ada:pw@"), "scores".into()] {
+    for url in
+        [mock.url.replace("127.0.0.1", "0.0.0.0"), mock.url.replace("//", "//ada:pw@"), "scores".into()]
+    {
         assert_eq!(outcome_of(&url, call("A", "")), Failed(unsafe_url.into()), "{url}");
     }
 }
@@ -139,7 +152,10 @@ fn a_certificate_that_the_system_does_not_trust_is_refused() {
         _ = rustls::ServerConnection::new(Arc::new(config)).unwrap().complete_io(&mut stream);
         stream
     });
-    assert_eq!(outcome_of(&url, call("A", "")), Unreachable("its certificate is not trusted, or TLS failed".into()));
+    assert_eq!(
+        outcome_of(&url, call("A", "")),
+        Unreachable("its certificate is not trusted, or TLS failed".into())
+    );
     server.join().unwrap();
 }
 
@@ -197,30 +213,47 @@ fn under_kills_each_key_takes_effect_once_and_each_answer_runs_once() {
     let ledger = Arc::new(Mutex::new(Vec::<(String, String)>::new()));
     let (effects, random) = (ledger.clone(), Mutex::new(Pcg64Mcg::seed_from_u64(1)));
     let mock = MockService::start(move |request| {
-        let (entry, mut effects) = ((request.headers["idempotency-key"].clone(), request.body.clone()), effects.lock().unwrap());
+        let (entry, mut effects) =
+            ((request.headers["idempotency-key"].clone(), request.body.clone()), effects.lock().unwrap());
         let known = effects.iter().position(|(key, _)| *key == entry.0);
         let receipt = known.unwrap_or(effects.len());
         effects.extend(known.is_none().then_some(entry));
         drop(effects);
-        let (delay_ms, fails) = random.lock().map(|mut it| (it.random_range(0..300), it.random_bool(0.3))).unwrap();
+        let (delay_ms, fails) =
+            random.lock().map(|mut it| (it.random_range(0..300), it.random_bool(0.3))).unwrap();
         std::thread::sleep(Duration::from_millis(delay_ms));
         let reply = json!({ "receipt": receipt, "key": request.headers["authorization"] });
         MockReply::new(if fails && known.is_none() { 503 } else { 200 }, reply)
     });
     let proxy = MockService::start(|_| MockReply::new(502, ""));
-    let files = [("game.toml", GAME), ("rules/board.lua", RULES), ("worlds/main.lua", "dee.place('board', 'board')")];
-    let environment =
-        [("SCORES_URL", &*mock.url), ("SCORES_KEY", SECRET), ("ALL_PROXY", &proxy.url), ("DEE_LOG", "info,ureq=trace")];
-    let (mut world, mut random) = (World::start_with_environment(&files, &environment), Pcg64Mcg::seed_from_u64(2));
+    let files =
+        [("game.toml", GAME), ("rules/board.lua", RULES), ("worlds/main.lua", "dee.place('board', 'board')")];
+    let environment = [
+        ("SCORES_URL", &*mock.url),
+        ("SCORES_KEY", SECRET),
+        ("ALL_PROXY", &*proxy.url),
+        ("DEE_LOG", "info,ureq=trace"),
+    ];
+    let (mut world, mut random) =
+        (World::start_with_environment(&files, &environment), Pcg64Mcg::seed_from_u64(2));
 
-    assert!(!world.command(&["eval", "dee.find('board'):post(1) error('undone')"]).output().unwrap().status.success());
+    assert!(
+        !world
+            .command(&["eval", "dee.find('board'):post(1) error('undone')"])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     for _ in 0..ROUNDS {
         let enough = mock.requests().len() + random.random_range(0..BATCH);
         world.eval(&format!("dee.find('board'):post({BATCH})"));
         until("some have arrived", || (mock.requests().len() >= enough).then_some(()));
         world.replace("conceptual");
     }
-    until("all are answered", || (world.eval("#dee.find('board').answers").as_u64()? >= (ROUNDS * BATCH) as u64).then_some(()));
+    until("all are answered", || {
+        (world.eval("#dee.find('board').answers").as_u64()? >= (ROUNDS * BATCH) as u64).then_some(())
+    });
     world.replace("conceptual");
 
     let (answers, ledger) = (world.eval("dee.find('board').answers"), ledger.lock().unwrap().clone());
@@ -229,14 +262,23 @@ fn under_kills_each_key_takes_effect_once_and_each_answer_runs_once() {
     assert_eq!(BTreeSet::from_iter(answers.iter().map(|it| it["n"].as_u64())).len(), answers.len());
     for answer in answers {
         let (_, body) = &ledger[answer["receipt"].as_u64().unwrap() as usize];
-        assert_eq!((&answer["ok"], body.parse::<Json>().unwrap()), (&json!(true), json!({ "n": answer["n"] })));
+        assert_eq!(
+            (&answer["ok"], body.parse::<Json>().unwrap()),
+            (&json!(true), json!({ "n": answer["n"] }))
+        );
     }
     assert!(mock.requests().len() > ledger.len() && proxy.requests().is_empty());
 
     let console = Api::with_role(&world, "operator");
-    let pages = ["/api/log", "/api/errors", "/api/files", "/api/nodes"].map(|path| console.get(path).to_string());
+    let pages =
+        ["/api/log", "/api/errors", "/api/files", "/api/nodes"].map(|path| console.get(path).to_string());
     let shown = pages.concat() + &success(&mut world.command(&["logs"])) + &world.supervisor.stderr();
-    assert!(shown.contains("[secret]") && !shown.contains(SECRET) && !shown.contains(&mock.url["http://".len()..]), "{shown}");
+    assert!(
+        shown.contains("[secret]")
+            && !shown.contains(SECRET)
+            && !shown.contains(&mock.url["http://".len()..]),
+        "{shown}"
+    );
     world.supervisor.stop();
     assert_eq!(crate::accounts::files_with(&world, SECRET), [""; 0]);
 }
