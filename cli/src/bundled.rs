@@ -10,13 +10,14 @@ use include_dir::{Dir, DirEntry, include_dir};
 static GAMES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../content/games");
 
 /// What lets an editor complete and check the engine's API.
-pub(crate) const EDITOR_FILES: [(&str, &str); 8] = [
+pub(crate) const EDITOR_FILES: [(&str, &str); 9] = [
     (".luarc.json", include_str!("../../content/.luarc.json")),
     ("definitions/dee.lua", include_str!("../../content/definitions/dee.lua")),
     ("definitions/brains.lua", include_str!("../../content/definitions/brains.lua")),
     ("definitions/entities.lua", include_str!("../../content/definitions/entities.lua")),
     ("definitions/looks.lua", include_str!("../../content/definitions/looks.lua")),
     ("definitions/movement.lua", include_str!("../../content/definitions/movement.lua")),
+    ("definitions/screens.lua", include_str!("../../content/definitions/screens.lua")),
     ("definitions/terrain.lua", include_str!("../../content/definitions/terrain.lua")),
     ("definitions/tests.lua", include_str!("../../content/definitions/tests.lua")),
 ];

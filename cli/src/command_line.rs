@@ -51,6 +51,11 @@ pub(crate) enum CliCommand {
         /// The game's folder
         game: PathBuf,
     },
+    /// Write locales/game.pot, which lists a game's lines for translators
+    Locales {
+        /// The game's folder
+        game: PathBuf,
+    },
     /// Run a game's tests
     Test(TestArgs),
     /// Serve a game, with every role in a process of its own, and reload it when a file is saved

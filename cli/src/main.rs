@@ -19,7 +19,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 
 use crate::command_line::{Cli, CliCommand};
-use crate::commands::{bench, check, cluster, content, demo, eval, inspect, logs, new, play, test};
+use crate::commands::{bench, check, cluster, content, demo, eval, inspect, locales, logs, new, play, test};
 use crate::output::Output;
 
 #[global_allocator]
@@ -49,6 +49,7 @@ fn run(command: CliCommand, output: Output) -> Result<()> {
         CliCommand::Demo(args) => demo::run(&args, output),
         CliCommand::New { dir, from } => new::run(&dir, from.as_deref()),
         CliCommand::Check { game } => check::run(&game, output),
+        CliCommand::Locales { game } => locales::run(&game, output),
         CliCommand::Test(args) => test::run(&args, output),
         CliCommand::Run(args) => supervisor::run(args, output),
         CliCommand::Node(args) => node::run(&args),

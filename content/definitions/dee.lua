@@ -58,7 +58,7 @@ function Vector:cross(other) end
 
 ---@class dee.Field: dee.Declaration
 ---@field save? boolean False: it starts from its default after a restart.
----@field see? "all"|"owner"|"nobody" Which clients are shown it.
+---@field see? "all"|"owner"|"team"|"nobody" Which clients are shown it.
 ---@field was? string The name that it was saved under before.
 ---@field index? boolean `dee.where` can look entities up by it. For a boolean, integer, string or entity.
 
@@ -162,6 +162,8 @@ function Class:verb(name, verb) end
 ---@field hud? dee.Meter[]
 ---@field emotes? table<string, dee.Timeline>
 ---@field wardrobe? dee.Wardrobe What the avatar maker offers.
+---@field sign? string|false A screen to show above it.
+---@field camera? dee.CameraSettings|false Its player's camera, unless the rules set another.
 
 ---@class dee.TypeOptions
 ---@field extends? string
@@ -212,6 +214,18 @@ function Class:verb(name, verb) end
 ---@field first integer Where it starts in the text, in bytes.
 ---@field last integer Where it ends.
 
+---@class dee.Request
+---@field method? "GET"|"POST"|"PUT"|"PATCH"|"DELETE"|"HEAD" "POST" if it has a body, and otherwise "GET".
+---@field path? string Added to the service's URL.
+---@field json? any The body.
+
+---What the method of a `dee.request` is given.
+---@class dee.Reply
+---@field ok boolean The status is from 200 to 299.
+---@field status integer? Nil if there was no usable answer.
+---@field json any The body, if it was JSON.
+---@field reason string? Why it is not ok.
+
 ---@class dee
 ---@field data table<string, table<string|integer, table<string, any>>> By sheet, row and column.
 dee = {}
@@ -237,6 +251,11 @@ function dee.super(class, verb) end
 ---@param name string
 ---@param options? dee.TypeOptions
 function dee.entity(name, options) end
+
+---Declares a screen. A game's replaces a package's of the same name.
+---@param name string
+---@param screen dee.Screen
+function dee.screen(name, screen) end
 
 ---Puts an entity in the world that this file is named for.
 ---@param name string
@@ -373,6 +392,51 @@ function dee.channel(name) end
 ---@param avatar dee.Entity
 ---@return dee.Account
 function dee.account(avatar) end
+
+---Opens a screen, or gives an open one new arguments.
+---@param avatar dee.Entity
+---@param screen string
+---@param ... any Saved, and given to its `draw`.
+function dee.open(avatar, screen, ...) end
+
+---@param avatar dee.Entity
+---@param screen string
+function dee.close(avatar, screen) end
+
+---@param avatar dee.Entity
+---@param screen string
+---@return boolean
+function dee.is_open(avatar, screen) end
+
+---@param avatar dee.Entity
+---@return dee.Camera
+function dee.camera(avatar) end
+
+---Plays one timeline over several entities' looks and cameras.
+---@param scene dee.Scene
+---@return number seconds
+function dee.play(scene) end
+
+---A line that each reader gets in their own language. It can be joined to other strings, and saved.
+---@param line string Such as "{n} arrow".
+---@param values? table<string, string|number|boolean|dee.Entity> An entity stands for its label.
+---@param plural? string Chosen by the value named `n`, or else by the first number.
+---@return string
+function dee.text(line, values, plural) end
+
+---Reads an entity's team or, given a name or false, sets it.
+---@param entity dee.Entity
+---@param team? string|false
+---@return string?
+function dee.team(entity, team) end
+
+---Calls an outside service once this transaction is durable, and then `entity:method(reply, ...)`.
+---@param entity dee.Entity
+---@param service string One that game.toml names.
+---@param request? dee.Request
+---@param method? string
+---@param ... any
+function dee.request(entity, service, request, method, ...) end
 
 ---Calls a method, if the entity is not nil, exists and has it.
 ---@param entity dee.Entity?

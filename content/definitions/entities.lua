@@ -300,6 +300,7 @@ function Channel:publish(text, from) end
 ---@field muted boolean
 ---@field banned boolean
 ---@field name_approved boolean
+---@field locale string The language that its player reads, such as "pl-PL".
 local Account = {}
 
 ---@param by dee.Entity

@@ -58,6 +58,7 @@
 ---@field parts? table<string|integer, dee.LookPart|false>|false
 ---@field light? dee.Light|false
 ---@field label? string|false
+---@field sign? string|false A screen to show above it, or "" for none. A state cannot change it.
 
 ---A look that follows a visible field or a mode. With none of `is`, `above` and `below` it holds while the field
 ---is truthy.

@@ -11,6 +11,7 @@ pub(crate) mod credential;
 pub(crate) mod demo;
 pub(crate) mod eval;
 pub(crate) mod inspect;
+pub(crate) mod locales;
 pub(crate) mod logs;
 pub(crate) mod new;
 pub(crate) mod play;

@@ -20,6 +20,7 @@ use dee_transport::link::{ClusterClock, LinkEvent, Links};
 use tokio::sync::mpsc;
 
 use super::http::ReportRequest;
+use super::sent_tiles::SentTiles;
 use super::shell::Shell;
 use super::shell_metrics::ShellMetrics;
 use super::watchdog::Watchdog;
@@ -34,6 +35,7 @@ pub(super) struct EventLoop {
     arrived: VecDeque<LinkEvent<Message>>,
     delayed: DelayedEvents,
     events: VecDeque<LinkEvent<Message>>,
+    sent_tiles: SentTiles,
     out: Outbox,
     watchdog: Watchdog,
     metrics: ShellMetrics,
@@ -57,6 +59,7 @@ impl EventLoop {
             arrived: VecDeque::new(),
             delayed: DelayedEvents { delay: dynamic_delay, ..DelayedEvents::default() },
             events: VecDeque::new(),
+            sent_tiles: SentTiles::default(),
             out: Outbox::default(),
             watchdog: Watchdog::start(),
             metrics: ShellMetrics::default(),
@@ -101,6 +104,7 @@ impl EventLoop {
 
     fn turn(&mut self, shell: &mut impl Shell) -> Result<()> {
         let (now, began) = (self.clock.now(), Instant::now());
+        self.arrived.iter_mut().for_each(|event| self.sent_tiles.restore(event));
         self.delayed.exchange(now, &self.links, &mut self.arrived, &mut self.events);
         let burst = ..self.events.len().min(shell.max_events_per_turn());
         shell.prefetch(self.events.range(burst));
@@ -116,6 +120,7 @@ impl EventLoop {
                 report.meters = encode_metrics(shell, &self.links, &mut self.metrics);
                 report.clients = shell.clients();
             }
+            self.sent_tiles.abridge(to, &mut message);
             self.links.send(to, &message);
         }
         self.metrics.record_turn(now.tick(), began.elapsed());

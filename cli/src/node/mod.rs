@@ -16,6 +16,7 @@ mod players_api;
 mod players_key;
 mod process;
 mod prometheus;
+mod sent_tiles;
 mod shell;
 mod shell_metrics;
 mod shutdown;

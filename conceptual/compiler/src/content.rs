@@ -66,8 +66,7 @@ pub struct Content {
     pub screens: IndexMap<String, Rc<ScreenDeclaration>>,
     /// What `game.toml` puts in place of classes' defaults, by `Class.field`.
     pub defaults: BTreeMap<String, Value>,
-    /// In the order written.
-    pub placements: Vec<Placement>,
+    pub placements: Placements,
     /// The game's tests, if they were loaded.
     pub tests: Vec<Test>,
 }
@@ -183,6 +182,24 @@ impl Type {
     /// Whether its entities have a position in a world.
     pub fn has_body(&self) -> bool {
         self.entity_type.dynamic.is_some() || self.entity_type.visual.is_some()
+    }
+}
+
+/// Each world's placements, in the order written. Versions share those of a large world that has not changed.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Placements(IndexMap<String, Rc<[Placement]>>);
+
+impl Placements {
+    pub fn iter(&self) -> impl Iterator<Item = &Placement> {
+        self.0.values().flat_map(|placements| placements.iter())
+    }
+
+    pub fn of(&self, world: &str) -> Rc<[Placement]> {
+        self.0.get(world).cloned().unwrap_or_default()
+    }
+
+    pub(crate) fn insert(&mut self, world: String, placements: Rc<[Placement]>) {
+        self.0.insert(world, placements);
     }
 }
 

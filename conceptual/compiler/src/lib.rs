@@ -11,6 +11,7 @@
 //! | `lua` | runs the files, which only record declarations |
 //! | `parse` | checks each key of a declaration and gives it a type |
 //! | `link` | resolves names and inheritance into [`Content`] |
+//! | `worlds` | runs and links the worlds' files, or keeps the last load's |
 //! | `lint` | finds unknown names inside functions, for `dee check` |
 //! | `edit` | changes one value in a file |
 
@@ -31,10 +32,11 @@ pub mod pause;
 mod sheets;
 mod source;
 mod tree;
+mod worlds;
 
 pub use assets::Assets;
 pub use assets::models::ModelReport;
-pub use content::{Class, Content, ENGINE_NAMES, Placement, Test, Type};
+pub use content::{Class, Content, ENGINE_NAMES, Placement, Placements, Test, Type};
 pub use dee_script::Diagnostic;
 pub use edit::cell::{CellError, sheet_file, sheet_tables, with_cell};
 pub use edit::class_default::{with_default, with_setting};

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use dee_geometry::terrain::Land;
 use dee_model::brains::BrainFiles;
 use dee_model::catalog::{BodyKind, World};
 use dee_model::ids::WorldId;
@@ -17,8 +16,9 @@ use crate::assets::Assets;
 use crate::assets::models::ModelReport;
 use crate::content::Content;
 use crate::folder::Folder;
-use crate::link::{classes, defaults, placements, scatters, screens, types};
+use crate::link::{classes, defaults, scatters, screens, types};
 use crate::lua::declare::{Phase, Registry};
+use crate::lua::inputs::{BuiltIns, Inputs};
 use crate::lua::modules::Modules;
 use crate::lua::{brains, declare};
 use crate::parse::context::ParseContext;
@@ -29,6 +29,7 @@ use crate::pause::{finish, pause};
 use crate::source::files::Files;
 use crate::tree::location::KeyPath;
 use crate::tree::report::Report;
+use crate::worlds::WorldFiles;
 use crate::{lint, locales, packages, sheets};
 
 /// Adds the running engine's functions to the `dee` table, before any of the game's files run.
@@ -83,8 +84,12 @@ async fn compile(
     install: Install<'_>,
     depth: Depth,
 ) -> (Result<Content, Vec<Diagnostic>>, Vec<ModelReport>) {
-    let registry = Rc::new(Registry { declared: RefCell::default(), report: Report::new(folder) });
-    let mut content = build(folder, install, depth, &registry).await;
+    let (registry, mut content) = loop {
+        let registry = Rc::new(Registry { declared: RefCell::default(), report: Report::new(folder) });
+        if let Some(content) = build(folder, install, depth, &registry).await.transpose() {
+            break (registry, content);
+        }
+    };
     let examined = content.as_ref().map(|content| content.assets.examine(&registry.report));
     let (models, broken) = examined.unwrap_or_default();
     match &mut content {
@@ -107,18 +112,19 @@ async fn compile(
     (Err(mistakes), models)
 }
 
+/// Gives nothing if it must begin again, with no world kept from an earlier load.
 async fn build(
     folder: &Files,
     install: Install<'_>,
     depth: Depth,
     registry: &Rc<Registry>,
-) -> mlua::Result<Content> {
+) -> mlua::Result<Option<Content>> {
     let (report, sandbox) = (&registry.report, Sandbox::new());
     let packages = packages::resolve(&mut &*folder, report);
     report.set_packages(packages.iter().map(|path| packages::name_of(path)));
     let assets = Assets::of(folder, &packages);
     pause().await;
-    let mut settings = settings::read(folder, &assets, report);
+    let mut settings = settings::read(folder, &assets, report).await;
     let data = sheets::load(folder, &packages, report).await;
     let locales = locales::load(folder, &settings.locale, report).await;
     let dee = sandbox.lua().create_table()?;
@@ -129,13 +135,16 @@ async fn build(
     dee.set("notify", sandbox.lua().load(NOTIFY).set_name("=[dee]").call::<LuaValue>(&methods_by_type)?)?;
     install(&sandbox, &dee)?;
     let loader = Loader { folder, registry, modules: Modules::install(&sandbox, "rules")? };
+    let built_ins = BuiltIns::of(sandbox.lua());
 
     loader.run_rules(&sandbox, &packages).await?;
-    loader.run_worlds(&sandbox, &mut settings).await?;
+    let worlds = loader.run_worlds(&sandbox, &built_ins, &mut settings).await?;
     let laid_out: Vec<_> = packages.iter().filter(|path| is_laid_out(folder, path)).cloned().collect();
     let brains = brains::load(folder, &laid_out, data, report)?;
     registry.declared.borrow_mut().phase = Phase::Loaded;
-    let mut content = loader.link(sandbox, settings, assets, locales, brains)?;
+    let Some(mut content) = loader.link(sandbox, settings, assets, locales, brains, worlds)? else {
+        return Ok(None);
+    };
     pause().await;
     list_methods(&content, &methods_by_type)?;
     let roots = loader.roots(&content);
@@ -146,7 +155,7 @@ async fn build(
     if depth == Depth::Check {
         lint::run(&content, folder, &loader.modules, registry)?;
     }
-    Ok(content)
+    Ok(Some(content))
 }
 
 fn list_methods(content: &Content, by_type: &Table) -> mlua::Result<()> {
@@ -207,7 +216,14 @@ impl Loader<'_> {
         self.run_all(sandbox, &files, None).await
     }
 
-    async fn run_worlds(&self, sandbox: &Sandbox, settings: &mut Settings) -> mlua::Result<()> {
+    async fn run_worlds(
+        &self,
+        sandbox: &Sandbox,
+        built_ins: &BuiltIns,
+        settings: &mut Settings,
+    ) -> mlua::Result<WorldFiles> {
+        let inputs = Inputs { lua: sandbox.lua(), folder: self.folder, modules: &self.modules, built_ins };
+        let mut files = WorldFiles::default();
         for (path, name) in self.folder.under("worlds", "lua") {
             if name.contains('/') {
                 self.registry.report.add(Diagnostic::new(
@@ -219,12 +235,10 @@ impl Loader<'_> {
             }
             let world =
                 settings.worlds.entry(name.clone()).or_insert_with(|| World::new(WorldId::MAIN, &name));
-            self.registry.declared.borrow_mut().land = Land::of(world);
-            self.registry.declared.borrow_mut().phase = Phase::World(name.clone());
-            self.run_all(sandbox, &[(path, name)], None).await?;
+            files.run(path, world, sandbox, inputs, self.registry)?;
+            pause().await;
         }
-        self.registry.declared.borrow_mut().land = None;
-        Ok(())
+        Ok(files)
     }
 
     async fn run_tests(&self, content: &mut Content) -> mlua::Result<()> {
@@ -248,7 +262,8 @@ impl Loader<'_> {
         assets: Assets,
         locales: Locales,
         (brains, brain_names): (BrainFiles, IndexSet<String>),
-    ) -> mlua::Result<Content> {
+        world_files: WorldFiles,
+    ) -> mlua::Result<Option<Content>> {
         let Settings { title, avatar, guests, trusted_movement, defaults, mut worlds, .. } = settings;
         let report = &self.registry.report;
         let declared = self.registry.declared.borrow();
@@ -261,7 +276,7 @@ impl Loader<'_> {
             zone_size,
             ParseContext::new(&assets, report),
         );
-        let placements = placements::link(&declared, &types, &worlds, report);
+        let Some(placements) = world_files.link(&types, &worlds, self.registry) else { return Ok(None) };
         scatters::link(&declared, &types, &mut worlds, report);
         let mut content = Content {
             sandbox,
@@ -287,9 +302,7 @@ impl Loader<'_> {
             tests: Vec::new(),
         };
         content.avatar = avatar.and_then(|(name, key_path)| self.avatar(&content, name, &key_path));
-        drop(declared);
-        self.registry.declared.borrow_mut().placements = Vec::new();
-        Ok(content)
+        Ok(Some(content))
     }
 
     fn avatar(&self, content: &Content, name: String, key_path: &KeyPath) -> Option<String> {

@@ -1,6 +1,6 @@
 //! Checks a game against the whole Lua API, without a world.
 
-use dee_compiler::{Diagnostic, Folder, ModelReport};
+use dee_compiler::{Diagnostic, Folder, ModelReport, Template};
 
 use crate::runtime;
 
@@ -12,6 +12,11 @@ pub fn verify(folder: &Folder) -> Vec<Diagnostic> {
 /// Every mistake that `dee check` reports.
 pub fn check(folder: &Folder) -> Vec<Diagnostic> {
     survey(folder).0
+}
+
+/// The lines of a game that players may be shown, or the mistakes that stop it from loading.
+pub fn shown_lines(folder: &Folder) -> Result<Template, Vec<Diagnostic>> {
+    dee_compiler::load(folder, &runtime::install).map(|content| dee_compiler::extract_lines(folder, &content))
 }
 
 /// The mistakes of [`check`], and a report on each sound model that the game uses.

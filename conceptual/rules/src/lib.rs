@@ -45,7 +45,7 @@ mod timers;
 mod transaction;
 mod verbs;
 
-pub use check::{check, survey, verify};
+pub use check::{check, shown_lines, survey, verify};
 pub use live::{ArchiveJob, ArchiveOutcome, Conflict, Offer, merge};
 pub use restore::{stored_folder, stored_time};
 pub use role::Conceptual;

@@ -30,7 +30,7 @@ pub use diagnostic::{Diagnostic, did_you_mean, nearest};
 pub use error::{ScriptError, caller};
 pub use frozen::contents;
 pub use locals::{Frame, MAX_RECORDED_LINES, ValuePreview, record_lines};
-pub use meter::{Budget, MAX_CALL_DEPTH, MAX_STRING_BYTES, charge, work_done};
+pub use meter::{Budget, MAX_CALL_DEPTH, MAX_STRING_BYTES, charge, grant, work_done};
 pub use origins::{record_table_origins, table_origin};
 pub use sandbox::Sandbox;
 pub use state::Host;

@@ -155,6 +155,20 @@ pub fn charge(instructions: u64) -> mlua::Result<()> {
     }
 }
 
+/// Adds to the running script's budget, with time in proportion, unless that is spent. The caller bounds how often.
+pub fn grant(instructions: u64) {
+    METER.with(|meter| {
+        let Some(mut account) = meter.account.get().filter(|_| meter.instructions_left.get() >= 0) else {
+            return;
+        };
+        let budget = &mut account.budget;
+        budget.time += budget.time.mul_f64(instructions as f64 / budget.instructions.max(1) as f64);
+        budget.instructions = budget.instructions.saturating_add(instructions);
+        meter.account.set(Some(account));
+        meter.instructions_left.set(meter.instructions_left.get().saturating_add_unsigned(instructions));
+    });
+}
+
 /// Whether anything is left after spending this much.
 pub(crate) fn spend(instructions: u64) -> bool {
     METER.with(|meter| {

@@ -6,7 +6,7 @@ use dee_compiler::{ENGINE_NAMES, Folder};
 use dee_conceptual::check;
 use dee_sim::{TestOptions, run_tests};
 
-const PAGES: [&str; 9] = [
+const PAGES: [&str; 13] = [
     include_str!("../../../docs/lua.md"),
     include_str!("../../../docs/lua/classes.md"),
     include_str!("../../../docs/lua/entities.md"),
@@ -14,7 +14,11 @@ const PAGES: [&str; 9] = [
     include_str!("../../../docs/lua/vehicles.md"),
     include_str!("../../../docs/lua/terrain.md"),
     include_str!("../../../docs/lua/looks.md"),
+    include_str!("../../../docs/lua/screens.md"),
+    include_str!("../../../docs/lua/cameras.md"),
+    include_str!("../../../docs/lua/languages.md"),
     include_str!("../../../docs/lua/players.md"),
+    include_str!("../../../docs/lua/services.md"),
     include_str!("../../../docs/lua/tests.md"),
 ];
 /// What stands in for the assets that the examples name.
@@ -30,6 +34,7 @@ const DEFINITIONS: &str = concat!(
     include_str!("../../../content/definitions/entities.lua"),
     include_str!("../../../content/definitions/looks.lua"),
     include_str!("../../../content/definitions/movement.lua"),
+    include_str!("../../../content/definitions/screens.lua"),
     include_str!("../../../content/definitions/terrain.lua"),
     include_str!("../../../content/definitions/tests.lua")
 );
@@ -121,6 +126,8 @@ fn the_definitions_have_exactly_the_keys_that_declarations_take() {
         ("dee.Meter", "dee.entity('a', { visual = { hud = { @ } } })"),
         ("dee.Step", "dee.entity('a', { visual = { emotes = { e = @ } } })"),
         ("dee.Wardrobe", "dee.entity('a', { visual = { wardrobe = @ } })"),
+        ("dee.CameraSettings", "dee.entity('a', { visual = { camera = @ } })"),
+        ("dee.Screen", "dee.screen('s', @)"),
         ("dee.Brain", "dee.brain('a', @)"),
         ("dee.BrainState", "dee.brain('a', { states = { s = @ } })"),
         ("dee.Part", "dee.entity('a', { visual = { shape = { compound = { @ } } } })"),
@@ -171,6 +178,9 @@ fn the_definitions_have_exactly_the_names_that_a_running_engine_has() {
         ("dee.Dialog", "t:join('ada').avatar:ask({ qqqqqqqq = 1, text = '' })"),
         ("dee.Panel", "t:join('ada').avatar:show({ qqqqqqqq = 1 })"),
         ("dee.Row", "t:join('ada').avatar:show({ rows = { { qqqqqqqq = 1 } } })"),
+        ("dee.Camera", "return dee.camera(t:join('ada').avatar).qqqqqqqq"),
+        ("dee.CameraStep", "dee.camera(t:join('ada').avatar):play({ qqqqqqqq = 1 })"),
+        ("dee.Request", "dee.request(mill, 'scores', { qqqqqqqq = 1 })"),
         ("dee.SpawnOptions", "dee.spawn('sack', { qqqqqqqq = 1 })"),
         ("dee.PlaceOptions", "dee.spawn('sack', { at = { qqqqqqqq = 1 } })"),
         ("dee.Joint", "dee.find('load').body:join(mill, { kind = 'weld', qqqqqqqq = 1 })"),

@@ -63,13 +63,13 @@ impl AssetFile {
         }
     }
 
-    pub(crate) fn raster(&self, kind: RasterKind) -> Result<Raster, RasterError> {
+    pub(crate) async fn raster(&self, kind: RasterKind) -> Result<Raster, RasterError> {
         self.is_terrain.set(true);
-        let mut cached = self.rasters.borrow_mut();
-        if let Some((_, raster)) = cached.iter().find(|(known, _)| *known == kind) {
+        if let Some((_, raster)) = self.rasters.borrow().iter().find(|(known, _)| *known == kind) {
             return Ok(raster.clone());
         }
-        let raster = rasters::decode(&self.path, &self.bytes, &kind)?;
+        let raster = rasters::decode(&self.path, &self.bytes, &kind).await?;
+        let mut cached = self.rasters.borrow_mut();
         cached.truncate(MAX_KEPT_RASTERS - 1);
         cached.insert(0, (kind, raster.clone()));
         Ok(raster)

@@ -107,14 +107,14 @@ impl Assets {
     }
 
     /// The heightmap or the material map of this name, with its pixels a metre apart.
-    pub(crate) fn raster(&self, name: &str, kind: RasterKind) -> Result<Raster, InvalidValue> {
+    pub(crate) async fn raster(&self, name: &str, kind: RasterKind) -> Result<Raster, InvalidValue> {
         let (what, extensions) = match kind {
             RasterKind::Heights => ("heightmap", HEIGHTMAP_EXTENSIONS),
             RasterKind::Materials(_) => ("material map", &["png"][..]),
         };
         self.find(name, what, extensions)?;
         let unusable = |why| InvalidValue::new(format!("the {what} {name:?} cannot be used: {why}"));
-        self.0.files[name].raster(kind).map_err(unusable)
+        self.0.files[name].raster(kind).await.map_err(unusable)
     }
 
     fn find(&self, name: &str, what: &str, extensions: &[&str]) -> Result<(), InvalidValue> {

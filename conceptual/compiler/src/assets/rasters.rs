@@ -3,14 +3,17 @@
 use std::io::Cursor;
 
 use dee_model::color::Color;
-use dee_model::terrain::{MAX_RASTER_SIDE, Raster};
+use dee_model::terrain::{MAX_RASTER_SIDE, RASTER_TILE_SIDE, Raster};
 use png::{BitDepth, ColorType, Decoder, Transformations};
 
+use crate::pause::pause;
 use crate::source::kinds::stem;
 
 const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 /// How far apart a grey pixel's channels may be, out of 65,535. Dithering and colour profiles leave a little.
 const MAX_GREY_SPREAD: u16 = 2 * 257;
+/// How many rows are decoded between pauses. Those of the widest image take about a millisecond.
+const ROWS_PER_STEP: usize = 32;
 /// Where each pass of an interlaced PNG begins and how it steps: column, row, columns, rows.
 const ADAM7_PASSES: [[usize; 4]; 7] =
     [[0, 0, 8, 8], [4, 0, 8, 8], [0, 4, 4, 8], [2, 0, 4, 4], [0, 2, 2, 4], [1, 0, 2, 2], [0, 1, 1, 2]];
@@ -52,10 +55,10 @@ impl From<png::DecodingError> for RasterError {
 }
 
 /// The image, with its pixels a metre apart.
-pub(crate) fn decode(name: &str, bytes: &[u8], kind: &RasterKind) -> Result<Raster, RasterError> {
+pub(crate) async fn decode(name: &str, bytes: &[u8], kind: &RasterKind) -> Result<Raster, RasterError> {
     let image = match kind {
-        RasterKind::Heights if stem(name, "r16").is_some() => read_r16(bytes),
-        RasterKind::Heights => read_png(bytes, height_of),
+        RasterKind::Heights if stem(name, "r16").is_some() => read_r16(bytes).await,
+        RasterKind::Heights => read_png(bytes, height_of).await,
         RasterKind::Materials(colors) => {
             // Most pixels of a painted map are the same as the one before.
             let mut last = None;
@@ -64,10 +67,26 @@ pub(crate) fn decode(name: &str, bytes: &[u8], kind: &RasterKind) -> Result<Rast
                 last = known.or_else(|| Some((pixel, material_of(pixel, colors))));
                 last.map(|(_, material)| material)
             })
+            .await
         }
     };
-    let Image { columns, rows, pixels } = image?;
-    Ok(Raster::new(columns, rows, (f64::from(columns - 1), f64::from(rows - 1)), &pixels))
+    Ok(tile(&image?).await)
+}
+
+/// Does what [`Raster::new`] does, with a pause after each tile.
+async fn tile(&Image { columns, rows, ref pixels }: &Image) -> Raster {
+    let (width, side) = (columns as usize, RASTER_TILE_SIDE as usize);
+    let mut raster =
+        Raster { columns, rows, size: (f64::from(columns - 1), f64::from(rows - 1)), tiles: Vec::new() };
+    for band in pixels.chunks(width * side) {
+        for left in (0..width).step_by(side) {
+            let lines = Vec::from_iter(band.chunks(width).map(|line| &line[left..width.min(left + side)]));
+            let tile = Raster::new(lines[0].len() as u32, lines.len() as u32, raster.size, &lines.concat());
+            raster.tiles.extend(tile.tiles);
+            pause().await;
+        }
+    }
+    raster
 }
 
 struct Image {
@@ -101,13 +120,17 @@ fn check_size(columns: u32, rows: u32) -> Result<(), RasterError> {
     }
 }
 
-fn read_r16(bytes: &[u8]) -> Result<Image, RasterError> {
+async fn read_r16(bytes: &[u8]) -> Result<Image, RasterError> {
     let side = (bytes.len() / 2).isqrt();
     if side * side * 2 != bytes.len() {
         return Err(RasterError::NotSquare(bytes.len()));
     }
     check_size(side as u32, side as u32)?;
-    let pixels = bytes.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
+    let mut pixels = Vec::with_capacity(side * side);
+    for rows in bytes.as_chunks().0.chunks(side * ROWS_PER_STEP) {
+        pixels.extend(rows.iter().copied().map(u16::from_le_bytes));
+        pause().await;
+    }
     Ok(Image { columns: side as u32, rows: side as u32, pixels })
 }
 
@@ -127,7 +150,7 @@ fn is_whole_png(bytes: &[u8]) -> bool {
 }
 
 /// Converts each row as it is decoded, so that a wrong image is refused at its first wrong pixel.
-fn read_png(bytes: &[u8], mut convert: impl FnMut(Pixel) -> Option<u16>) -> Result<Image, RasterError> {
+async fn read_png(bytes: &[u8], mut convert: impl FnMut(Pixel) -> Option<u16>) -> Result<Image, RasterError> {
     if !bytes.starts_with(PNG_SIGNATURE) {
         return Err(if PNG_SIGNATURE.starts_with(bytes) {
             RasterError::Truncated
@@ -154,7 +177,10 @@ fn read_png(bytes: &[u8], mut convert: impl FnMut(Pixel) -> Option<u16>) -> Resu
     let mut pixels = vec![0; width * height];
     let passes = if interlaced { &ADAM7_PASSES[..] } else { &[[0, 0, 1, 1]] };
     for &[left, top, across, down] in passes.iter().filter(|[left, ..]| *left < width) {
-        for row in (top..height).step_by(down) {
+        for (done, row) in (top..height).step_by(down).enumerate() {
+            if done % ROWS_PER_STEP == 0 {
+                pause().await;
+            }
             let line = reader.next_row()?.ok_or(RasterError::Truncated)?;
             for (column, samples) in (left..width).step_by(across).zip(line.data().chunks_exact(pixel_bytes))
             {

@@ -1,106 +1,146 @@
 //! Checks placements against their entity types and worlds.
 
+use std::collections::BTreeMap;
+use std::mem::{Discriminant, discriminant};
 use std::rc::Rc;
 
 use dee_cluster_protocol::record::Join;
 use dee_model::catalog::{BodyKind, World};
 use dee_model::ids::EntityId;
-use dee_model::limits::MAX_COORDINATE_M;
-use dee_model::space::Vector;
+use dee_model::value::Value;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
 use crate::content::{Placement, Type};
 use crate::link::types::field_values;
-use crate::lua::declare::{Declarations, PlacementDeclaration};
+use crate::lua::declare::Declarations;
+use crate::parse::fields::{Field, See};
+use crate::parse::placements::PlacementDeclaration;
 use crate::parse::{bodies, joints};
+use crate::tree::location::{KeyPath, SourceLocation};
 use crate::tree::node::ValueNode;
 use crate::tree::report::Report;
 
+/// Links the placements of one world.
 pub(crate) fn link(
+    lines: Vec<PlacementDeclaration>,
     declared: &Declarations,
     types: &IndexMap<String, Rc<Type>>,
     worlds: &IndexMap<String, World>,
     report: &Report,
-) -> Vec<Placement> {
-    let mut by_name = IndexMap::new();
-    for placement in &declared.placements {
-        match by_name.entry((placement.world.as_str(), placement.name.as_str())) {
-            Entry::Vacant(entry) => _ = entry.insert(placement),
+) -> Rc<[Placement]> {
+    let mut by_name = IndexMap::with_capacity(lines.len());
+    for line @ PlacementDeclaration { placement: Placement { name, origin, .. }, .. } in &lines {
+        match by_name.entry(name.as_str()) {
+            Entry::Vacant(entry) => _ = entry.insert(line),
             Entry::Occupied(first) => {
-                let first = first.get().node.key_path.origin();
-                report.note(
-                    &placement.node.key_path,
-                    format!("{:?} is placed twice; it is first placed at {first}", placement.name),
+                let first = &first.get().placement.origin;
+                report.add(
+                    origin.diagnostic(format!("{name:?} is placed twice; it is first placed at {first}")),
                 );
             }
         }
     }
     let linker = PlacementLinker { declared, types, worlds, by_name, report };
-    linker.by_name.values().filter_map(|placement| linker.build(placement)).collect()
+    linker.by_name.values().filter_map(|line| linker.build(line)).collect()
+}
+
+/// All that linking a world's placements took from its types and its settings. While that holds, linking them again
+/// would give the same.
+pub(crate) struct Assumptions {
+    zone_size: f64,
+    bodies: BTreeMap<String, Option<BodyFacts>>,
+    /// By type and name.
+    fields: BTreeMap<(String, String), Option<Field>>,
+}
+
+/// Whether a type has a position and, if it has a dynamic representative, its kind and whether it fits in a zone.
+type BodyFacts = (bool, Option<(Discriminant<BodyKind>, bool)>);
+
+impl Assumptions {
+    pub(crate) fn of(placements: &[Placement], types: &IndexMap<String, Rc<Type>>, world: &World) -> Self {
+        let mut all = Self { zone_size: world.zone_size, bodies: BTreeMap::new(), fields: BTreeMap::new() };
+        for Placement { entity_type, fields, .. } in placements {
+            if !all.bodies.contains_key(entity_type) {
+                all.bodies.insert(entity_type.clone(), body_facts(types, entity_type, world));
+            }
+            for name in fields.keys() {
+                all.fields
+                    .entry((entity_type.clone(), name.clone()))
+                    .or_insert_with(|| field_rule(types, entity_type, name));
+            }
+        }
+        all
+    }
+
+    pub(crate) fn hold(&self, types: &IndexMap<String, Rc<Type>>, world: &World) -> bool {
+        self.zone_size == world.zone_size
+            && self.bodies.iter().all(|(entity_type, facts)| body_facts(types, entity_type, world) == *facts)
+            && self
+                .fields
+                .iter()
+                .all(|((entity_type, name), rule)| field_rule(types, entity_type, name) == *rule)
+    }
+}
+
+fn body_facts(types: &IndexMap<String, Rc<Type>>, entity_type: &str, world: &World) -> Option<BodyFacts> {
+    let declared = types.get(entity_type)?;
+    let body = declared.entity_type.dynamic.as_ref();
+    Some((
+        declared.has_body(),
+        body.map(|it| (discriminant(&it.kind), bodies::too_large(it, world.zone_size).is_none())),
+    ))
+}
+
+/// A field, without what has no bearing on the values that it accepts.
+fn field_rule(types: &IndexMap<String, Rc<Type>>, entity_type: &str, name: &str) -> Option<Field> {
+    let field = types.get(entity_type)?.class.as_ref()?.fields.get(name)?.clone();
+    Some(Field { origin: SourceLocation::default(), default: Value::Nil, see: See::Nobody, ..field })
 }
 
 struct PlacementLinker<'a> {
     declared: &'a Declarations,
     types: &'a IndexMap<String, Rc<Type>>,
     worlds: &'a IndexMap<String, World>,
-    by_name: IndexMap<(&'a str, &'a str), &'a PlacementDeclaration>,
+    by_name: IndexMap<&'a str, &'a PlacementDeclaration>,
     report: &'a Report,
 }
 
 impl PlacementLinker<'_> {
-    fn build(&self, placement: &PlacementDeclaration) -> Option<Placement> {
-        let (PlacementDeclaration { name, world, entity_type, node }, report) = (placement, self.report);
-        node.keys(report, &["at", "yaw", "pitch", "roll", "on_ground", "fields", "joints"])?;
-        let (at, on_ground) = (self.position(placement), node.boolean_or(report, "on_ground", false));
-        let [yaw_radians, pitch_radians, roll_radians] = ["yaw", "pitch", "roll"]
-            .map(|key| node.get(key).and_then(|it| it.radians(report)).unwrap_or(0.0));
+    fn build(&self, PlacementDeclaration { placement, unread }: &PlacementDeclaration) -> Option<Placement> {
+        let (Placement { name, origin, world, entity_type, .. }, report) = (placement, self.report);
         if !self.declared.types.contains_key(entity_type) {
-            return report.unknown(&node.key_path, "entity type", entity_type, self.declared.types.keys());
+            let key_path = KeyPath::new(origin.clone(), name);
+            return report.unknown(&key_path, "entity type", entity_type, self.declared.types.keys());
         }
         let declared = self.types.get(entity_type)?;
-        if declared.has_body() {
+        if let Some(node) = unread.as_ref().filter(|_| declared.has_body() && placement.at.is_none()) {
             node.required(report, "at");
         }
         let zone_size = self.worlds[world].zone_size;
         let has_largest_zones = self.worlds.values().all(|other| other.zone_size <= zone_size);
-        if let Some(why) = declared
-            .entity_type
-            .dynamic
-            .as_ref()
-            .filter(|_| !has_largest_zones)
-            .and_then(|body| bodies::too_large(body, zone_size))
-        {
-            report.note(&node.key_path, format!("{name} {why}"));
+        let body = declared.entity_type.dynamic.as_ref().filter(|_| !has_largest_zones);
+        if let Some(why) = body.and_then(|body| bodies::too_large(body, zone_size)) {
+            report.add(origin.diagnostic(format!("{name} {why}")));
         }
-        let joints = node.get("joints").and_then(|joints| joints.list(report)).unwrap_or_default();
+        let key = |key| unread.as_ref()?.get(key);
+        let joints = key("joints").and_then(|joints| joints.list(report)).unwrap_or_default();
         Some(Placement {
-            name: name.clone(),
-            origin: node.key_path.origin().clone(),
-            world: world.clone(),
-            entity_type: entity_type.clone(),
-            at: at.filter(|_| declared.has_body()),
-            yaw_radians,
-            pitch_radians,
-            roll_radians,
-            on_ground: on_ground && declared.has_body(),
-            fields: field_values(node.get("fields"), declared.class.as_deref(), report),
+            at: placement.at.filter(|_| declared.has_body()),
+            on_ground: placement.on_ground && declared.has_body(),
+            fields: field_values(key("fields"), declared.class.as_deref(), report),
             joints: joints.into_iter().filter_map(|joint| self.joint(placement, joint)).collect(),
+            ..placement.clone()
         })
     }
 
-    fn position(&self, placement: &PlacementDeclaration) -> Option<Vector> {
-        let at = placement.node.get("at")?.vector(self.report, MAX_COORDINATE_M)?;
-        Some(if placement.node.given("on_ground").is_some() { Vector::new(at.x, 0.0, at.z) } else { at })
-    }
-
-    fn joint(&self, placement: &PlacementDeclaration, node: &ValueNode) -> Option<(String, Join)> {
+    fn joint(&self, placement: &Placement, node: &ValueNode) -> Option<(String, Join)> {
         let report = self.report;
         let join = joints::read(node, EntityId::default(), &["to"], report);
         let to = node.required(report, "to")?;
         let name = to.text(report)?;
-        let Some(other) = self.by_name.get(&(placement.world.as_str(), name)) else {
-            let neighbours = self.by_name.values().filter(|other| other.world == placement.world);
+        let Some(other) = self.by_name.get(name).map(|other| &other.placement) else {
+            let neighbours = self.by_name.values().map(|other| &other.placement);
             return report.unknown(
                 &to.key_path,
                 "placement in this world named",
@@ -108,14 +148,13 @@ impl PlacementLinker<'_> {
                 neighbours.map(|other| &other.name),
             );
         };
-        let kind = |placed: &PlacementDeclaration| {
+        let kind = |placed: &Placement| {
             Some(self.types.get(&placed.entity_type)?.entity_type.dynamic.as_ref().map(|body| body.kind))
         };
         let distance = || {
-            let apart = self.position(placement)? - self.position(other)?;
+            let apart = placement.at? - other.at?;
             // Only the rules know the height of what is on the ground.
-            let is_on_ground = [placement, other].iter().any(|it| it.node.given("on_ground").is_some());
-            Some(if is_on_ground { apart.xz().norm() } else { apart.norm() })
+            Some(if placement.on_ground || other.on_ground { apart.xz().norm() } else { apart.norm() })
         };
         let reach = self.worlds[&placement.world].zone_size / 2.0;
         let why = match (kind(placement)?, kind(other)?) {

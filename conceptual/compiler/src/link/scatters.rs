@@ -11,7 +11,7 @@ use dee_model::value::Key;
 use indexmap::IndexMap;
 
 use crate::content::Type;
-use crate::lua::declare::{Declarations, PlacementDeclaration};
+use crate::lua::declare::{Declarations, ScatterDeclaration};
 use crate::parse::bodies;
 use crate::parse::terrain::{FILTER_KEYS, read_filter, read_seed};
 use crate::tree::node::{NodeData, ValueNode};
@@ -33,10 +33,10 @@ pub(crate) fn link(
     report: &Report,
 ) {
     for world in worlds.values_mut() {
-        let mut own = IndexMap::<_, &PlacementDeclaration>::new();
+        let mut own = IndexMap::<_, &ScatterDeclaration>::new();
         for scatter in declared.scatters.iter().filter(|scatter| scatter.world == world.name) {
             let key_path = &scatter.node.key_path;
-            if let Some(PlacementDeclaration { node: first, .. }) = own.get(&scatter.name) {
+            if let Some(ScatterDeclaration { node: first, .. }) = own.get(&scatter.name) {
                 let first = first.key_path.origin();
                 report
                     .note(key_path, format!("{:?} is scattered twice; it is first at {first}", scatter.name));
@@ -63,8 +63,8 @@ struct ScatterLinker<'a> {
 }
 
 impl ScatterLinker<'_> {
-    fn build(&self, declaration: &PlacementDeclaration) -> Option<Scatter> {
-        let (PlacementDeclaration { name, entity_type, node, .. }, report) = (declaration, self.report);
+    fn build(&self, declaration: &ScatterDeclaration) -> Option<Scatter> {
+        let (ScatterDeclaration { name, entity_type, node, .. }, report) = (declaration, self.report);
         node.keys(report, &[KEYS, FILTER_KEYS].concat())?;
         let spacing = node.required(report, "spacing").and_then(|spacing| spacing.number(report, SPACING_M));
         let seed = node.get("seed").and_then(|seed| read_seed(seed, report));
@@ -83,8 +83,8 @@ impl ScatterLinker<'_> {
         })
     }
 
-    fn check_type(&self, declaration: &PlacementDeclaration) -> Option<()> {
-        let (PlacementDeclaration { name, entity_type, node, .. }, world) = (declaration, self.world);
+    fn check_type(&self, declaration: &ScatterDeclaration) -> Option<()> {
+        let (ScatterDeclaration { name, entity_type, node, .. }, world) = (declaration, self.world);
         if !self.declared.types.contains_key(entity_type) {
             return self.report.unknown(
                 &node.key_path,

@@ -7,12 +7,13 @@ use std::rc::Rc;
 
 use dee_geometry::terrain::Land;
 use dee_model::limits::MAX_COORDINATE_M;
-use dee_script::{Sandbox, caller, charge, did_you_mean};
+use dee_script::{Sandbox, caller, charge, did_you_mean, grant};
 use indexmap::IndexMap;
 use mlua::{FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Table, Value as LuaValue};
 
 use crate::content::Test;
 use crate::error::InvalidValue;
+use crate::parse::placements::PlacementDeclaration;
 use crate::parse::verbs::Verb;
 use crate::tree::location::{KeyPath, SourceLocation};
 use crate::tree::node::{NodeData, ValueNode, class_name};
@@ -21,6 +22,9 @@ use crate::tree::report::Report;
 /// What one declaration costs, apart from its values.
 const DECLARATION_INSTRUCTIONS: u64 = 200;
 const HEIGHT_INSTRUCTIONS: u64 = 200;
+/// What each placement adds to its file's budget: enough to work it out and declare it, with a few fields.
+const PLACEMENT_INSTRUCTIONS: u64 = 1500;
+const MAX_WORLD_PLACEMENTS: usize = 250_000;
 const MAX_NAME_BYTES: usize = 128;
 
 /// Which kind of file is running.
@@ -59,8 +63,8 @@ impl ClassDeclaration {
     }
 }
 
-/// A `dee.place` or a `dee.scatter`.
-pub(crate) struct PlacementDeclaration {
+#[derive(Clone)]
+pub(crate) struct ScatterDeclaration {
     pub(crate) name: String,
     pub(crate) world: String,
     pub(crate) entity_type: String,
@@ -73,8 +77,11 @@ pub(crate) struct Declarations {
     pub(crate) classes: IndexMap<String, ClassDeclaration>,
     pub(crate) types: IndexMap<String, ValueNode>,
     pub(crate) screens: IndexMap<String, ValueNode>,
+    /// Those of the world whose file is running.
     pub(crate) placements: Vec<PlacementDeclaration>,
-    pub(crate) scatters: Vec<PlacementDeclaration>,
+    pub(crate) scatters: Vec<ScatterDeclaration>,
+    /// How many declarations of any kind have been begun.
+    pub(crate) calls: usize,
     pub(crate) tests: Vec<Test>,
     /// That of the world whose file is running, if it has terrain.
     pub(crate) land: Option<Land>,
@@ -124,6 +131,7 @@ impl Registry {
                 "{function} can be called only while rules and worlds are loading"
             )));
         }
+        self.declared.borrow_mut().calls += 1;
         let (file, line) = caller(lua).unwrap_or_default();
         Ok((name_from(function, name)?, SourceLocation { file, line }))
     }
@@ -249,12 +257,13 @@ fn screen(lua: &Lua, registry: &Rc<Registry>, (name, value): (LuaValue, LuaValue
 /// A name, an entity type and a table of options.
 type PlacementArguments = (LuaValue, LuaValue, LuaValue);
 
+/// Reads the arguments of a `dee.scatter`, or of a `dee.place`, which are alike.
 fn placement(
     lua: &Lua,
     registry: &Registry,
     function: &str,
     (name, entity_type, value): PlacementArguments,
-) -> mlua::Result<PlacementDeclaration> {
+) -> mlua::Result<ScatterDeclaration> {
     let (name, origin) = registry.begin(lua, function, &name)?;
     let Phase::World(world) = registry.declared.borrow().phase.clone() else {
         return Err(failure(format_args!(
@@ -264,12 +273,21 @@ fn placement(
     let entity_type =
         name_from(&format!("the second argument of {function}, the entity type,"), &entity_type)?;
     let node = options(lua, &value, KeyPath::new(origin, &name))?;
-    Ok(PlacementDeclaration { name, world, entity_type, node })
+    Ok(ScatterDeclaration { name, world, entity_type, node })
 }
 
 fn place(lua: &Lua, registry: &Rc<Registry>, arguments: PlacementArguments) -> mlua::Result<()> {
-    let declaration = placement(lua, registry, "dee.place", arguments)?;
-    registry.declared.borrow_mut().placements.push(declaration);
+    let ScatterDeclaration { name, world, entity_type, node } =
+        placement(lua, registry, "dee.place", arguments)?;
+    let placements = &mut registry.declared.borrow_mut().placements;
+    if placements.len() == MAX_WORLD_PLACEMENTS {
+        let limit = format!("a world may have at most {MAX_WORLD_PLACEMENTS} placements");
+        return Err(failure(limit + "; is a loop endless? For trees and rocks, use dee.scatter"));
+    }
+    if let Some(declaration) = PlacementDeclaration::read(name, world, entity_type, node, &registry.report) {
+        placements.push(declaration);
+        grant(PLACEMENT_INSTRUCTIONS);
+    }
     Ok(())
 }
 

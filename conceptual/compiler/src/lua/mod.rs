@@ -2,4 +2,5 @@
 
 pub(crate) mod brains;
 pub(crate) mod declare;
+pub(crate) mod inputs;
 pub(crate) mod modules;

@@ -1,7 +1,7 @@
 //! Runs a game's Lua files, each once, whether `require` or the loader comes to it first.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use dee_script::{Budget, Diagnostic, Sandbox, charge, did_you_mean};
@@ -31,6 +31,8 @@ pub(crate) struct Modules {
     /// For each file that shadows another of the same name, the shadowed file.
     hidden: RefCell<BTreeMap<String, String>>,
     running: RefCell<Vec<String>>,
+    /// The files that have been required since [`Self::take_required`].
+    required: RefCell<BTreeSet<String>>,
 }
 
 impl Modules {
@@ -107,7 +109,22 @@ impl Modules {
             return Err(mlua::Error::runtime(why));
         }
         let path = self.names.borrow()[&name.replace('/', ".")].clone();
+        self.required.borrow_mut().insert(path.clone());
         self.load(&path)
+    }
+
+    pub(crate) fn take_required(&self) -> BTreeSet<String> {
+        self.required.take()
+    }
+
+    /// Each name for `require` that is wanted, with its file, and what that returned if it has run to its end.
+    pub(crate) fn named(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<(String, String, Option<LuaValue>)> {
+        let (names, files) = (self.names.borrow(), self.files.borrow());
+        let value = |path| {
+            if let Some(ModuleState::Loaded(value)) = files.get(path) { Some(value.clone()) } else { None }
+        };
+        let wanted = names.iter().filter(|(name, _)| is_wanted(name));
+        wanted.map(|(name, path)| (name.clone(), path.clone(), value(path))).collect()
     }
 
     fn load(&self, path: &str) -> mlua::Result<LuaValue> {

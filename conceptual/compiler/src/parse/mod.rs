@@ -11,6 +11,7 @@ pub(crate) mod keyboard;
 pub(crate) mod looks;
 pub(crate) mod modes;
 pub(crate) mod panels;
+pub(crate) mod placements;
 pub(crate) mod plays;
 pub(crate) mod screens;
 pub(crate) mod services;

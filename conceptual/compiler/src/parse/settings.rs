@@ -97,13 +97,13 @@ pub(crate) struct Settings {
 }
 
 /// The settings, with the default in place of any that is wrong.
-pub(crate) fn read(folder: &Files, assets: &Assets, report: &Report) -> Settings {
+pub(crate) async fn read(folder: &Files, assets: &Assets, report: &Report) -> Settings {
     let root = toml_file::parse(folder, SETTINGS_FILE, report);
     root.keys(report, KEYS);
     let mut worlds = IndexMap::from([(MAIN.to_owned(), World::new(WorldId::MAIN, MAIN))]);
     let mut pixels = 0;
     for (name, node) in root.get("worlds").map(|node| node.named(report)).unwrap_or_default() {
-        let world = world(name, node, ParseContext::new(assets, report));
+        let world = world(name, node, ParseContext::new(assets, report)).await;
         let rasters = world.terrain.iter().flat_map(|terrain| terrain.rasters());
         pixels += rasters.map(|raster| u64::from(raster.columns) * u64::from(raster.rows)).sum::<u64>();
         worlds.insert(name.to_owned(), world);
@@ -146,7 +146,7 @@ fn read_locale(node: &ValueNode, report: &Report) -> Option<String> {
         .or_else(|| node.wrong(report, "a language tag such as \"en\" or \"pt-BR\""))
 }
 
-fn world(name: &str, node: &ValueNode, context: ParseContext<'_>) -> World {
+async fn world(name: &str, node: &ValueNode, context: ParseContext<'_>) -> World {
     let (default, report) = (World::new(WorldId::MAIN, name), context.report);
     node.keys(report, &[&WORLD_KEYS[..], WORLD_LOOK_KEYS].concat());
     let template = node.get("template").filter(|template| template.boolean(report) == Some(true));
@@ -157,7 +157,10 @@ fn world(name: &str, node: &ValueNode, context: ParseContext<'_>) -> World {
     let zone_size = node.number_or(report, "zone_size", ZONE_SIZE_M, default.zone_size);
     let view_limit = MAX_VIEW_DISTANCE_M.min(MAX_VIEW_ZONES * zone_size);
     let view_distance = node.number_or(report, "view_distance", 1.0..=view_limit, default.view_distance);
-    let terrain = node.given("terrain").and_then(|terrain| read_terrain(terrain, context)).map(Arc::new);
+    let terrain = match node.given("terrain") {
+        Some(terrain) => read_terrain(terrain, context).await.map(Arc::new),
+        None => None,
+    };
     let world = World {
         zone_size,
         gravity: vector("gravity", MAX_GRAVITY_M_S2).unwrap_or(default.gravity),

@@ -40,7 +40,7 @@ const SNOW_SLOPE_DEGREES: f64 = 48.0;
 const SNOW_LINE: (f64, f64) = (0.8, 80.0);
 
 /// The terrain, with the default in place of any key that is wrong, so that the world's file can still be checked.
-pub(crate) fn read_terrain(node: &ValueNode, context: ParseContext<'_>) -> Option<Terrain> {
+pub(crate) async fn read_terrain(node: &ValueNode, context: ParseContext<'_>) -> Option<Terrain> {
     let report = context.report;
     node.keys(report, KEYS)?;
     let heights =
@@ -50,17 +50,15 @@ pub(crate) fn read_terrain(node: &ValueNode, context: ParseContext<'_>) -> Optio
         seed: node.get("seed").and_then(|seed| read_seed(seed, report)).unwrap_or(0),
         scale: node.number_or(report, "scale", SCALE_M, DEFAULT_SCALE_M),
     };
-    let heightmap =
-        node.get("heightmap").and_then(|name| read_raster(name, RasterKind::Heights, size, context));
+    let heightmap = read_raster(node.get("heightmap"), RasterKind::Heights, size, context).await;
     let color = node.get("water_color").and_then(|color| color.color(report)).unwrap_or(DEFAULT_WATER);
     let sea_level = node.given("water").and_then(|level| level.number(report, HEIGHT_RANGE_M));
     let materials = Some(read_materials(node, report))
         .filter(|materials| !materials.is_empty())
         .unwrap_or_else(|| default_materials(heights, sea_level));
-    let material_map = node.get("material_map").and_then(|name| {
-        let palette = RasterKind::Materials(materials.iter().map(|material| material.color).collect());
-        read_raster(name, palette, size.or(heightmap.as_ref().map(|heightmap| heightmap.size)), context)
-    });
+    let palette = RasterKind::Materials(materials.iter().map(|material| material.color).collect());
+    let size = size.or(heightmap.as_ref().map(|heightmap| heightmap.size));
+    let material_map = read_raster(node.get("material_map"), palette, size, context).await;
     Some(Terrain {
         source: heightmap.map_or(noise, HeightSource::Heightmap),
         heights,
@@ -118,13 +116,14 @@ fn read_size(node: &ValueNode, report: &Report) -> Option<(f64, f64)> {
 }
 
 /// Without a size, its pixels are a metre apart.
-fn read_raster(
-    node: &ValueNode,
+async fn read_raster(
+    node: Option<&ValueNode>,
     kind: RasterKind,
     size: Option<(f64, f64)>,
     context: ParseContext<'_>,
 ) -> Option<Raster> {
-    match context.assets.raster(node.text(context.report)?, kind) {
+    let node = node?;
+    match context.assets.raster(node.text(context.report)?, kind).await {
         Ok(raster) => Some(Raster { size: size.unwrap_or(raster.size), ..raster }),
         Err(why) => context.report.error(&node.key_path, format!("{}: {why}", node.key_path)),
     }

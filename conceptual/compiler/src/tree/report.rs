@@ -85,6 +85,10 @@ impl Report {
         self.soft_errors.borrow().clone()
     }
 
+    pub(crate) fn has_mistakes(&self) -> bool {
+        !self.mistakes.borrow().is_empty()
+    }
+
     pub(crate) fn has_mistakes_in(&self, file: &str) -> bool {
         self.mistakes.borrow().iter().any(|(key_path, _)| key_path.origin().file == file)
     }

@@ -91,7 +91,7 @@ fn a_helper_may_keep_count_while_it_builds_a_world_but_not_afterwards() {
         "dee.entity('e') dee.place(require('ids')(), 'e') dee.place(require('ids')(), 'e')",
     );
     let content = load(&[counter, world]);
-    assert_eq!(content.placements[1].name, "e2");
+    assert_eq!(content.placements.of("main")[1].name, "e2");
     let refusal = "rules/ids.lua:2: cannot assign to the file-level local \"n\"";
     assert!(eval(&content, "require('ids')()").unwrap_err().starts_with(refusal));
     let holder = ("rules/a.lua", "local id = require('ids') dee.class('A').on_spawn = function() id() end");

@@ -56,7 +56,9 @@ fn the_spawn_point_and_dee_height_follow_the_land() {
         load(&[("game.toml", HILLS), TYPES, ("worlds/main.lua", world), ("worlds/flat.lua", world)]);
     let land = Land::of(&content.worlds["main"]).unwrap();
     assert_eq!(content.worlds["main"].spawn, Vector::new(0.0, land.height(0.0, 0.0) + 1.0, 0.0));
-    let [flat, _, oak, elm] = &content.placements[..] else { panic!("{:?}", content.placements) };
+    let [flat, _, oak, elm] = Vec::from_iter(content.placements.iter())[..] else {
+        panic!("{:?}", content.placements)
+    };
     assert_eq!((flat.at.unwrap().y, oak.at.unwrap().y), (0.0, land.height(30.5, -1e6)));
     assert!(oak.at.unwrap().y >= 10.0 && !oak.on_ground && elm.on_ground);
     assert_eq!((elm.pitch_radians.to_degrees(), elm.roll_radians.to_degrees()), (90.0, -90.0));

@@ -35,7 +35,9 @@ fn each_world_has_its_own_settings_and_names() {
     ]);
     assert_eq!(content.worlds.keys().collect::<Vec<_>>(), ["main", "moon", "cave"]);
     assert_eq!((content.worlds["moon"].gravity.y, content.worlds["moon"].ground), (-1.6, false));
-    let [_, main, moon] = &content.placements[..] else { panic!("{:?}", content.placements) };
+    let [_, main, moon] = Vec::from_iter(content.placements.iter())[..] else {
+        panic!("{:?}", content.placements)
+    };
     assert_eq!((main.world.as_str(), main.at), ("main", None));
     assert_eq!((moon.at, moon.yaw_radians), (Some(Vector::new(1.0, 2.0, 3.0)), std::f64::consts::PI));
     assert_eq!(moon.fields["coins"], Value::Integer(4));
@@ -129,7 +131,9 @@ fn a_joint_may_name_a_later_placement() {
                    { to = 'post', kind = 'hinge', axis = { 0, 0, 2 } } } })
                  dee.place('post', 'post', { at = { 0, 9, 0 } })";
     let content = load(&[TYPES, ("worlds/main.lua", world)]);
-    let [(to, spring), (_, hinge)] = &content.placements[0].joints[..] else { panic!("two joints") };
+    let [(to, spring), (_, hinge)] = &content.placements.iter().next().unwrap().joints[..] else {
+        panic!("two joints")
+    };
     assert_eq!((to.as_str(), spring.kind), ("post", JointKind::Spring { stiffness: 50.0, damping: 10.0 }));
     assert_eq!(
         (spring.anchor, spring.length, hinge.kind),

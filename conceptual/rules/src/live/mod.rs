@@ -273,13 +273,14 @@ impl LiveContent {
         let new = Rc::new(new);
         let kept = tx.state.borrow().undo.len();
         tx.state.borrow_mut().entities.set_schema(new.clone());
-        let lines = PlacementLines::new(&vm.content, &old, &tx.state.borrow());
-
         let previous = match (starting, files.is_empty()) {
             (false, _) => Some(tx.vm().clone()),
             (true, true) => Some(vm.clone()),
             (true, false) => preparation.load(self.history.live()).ok(),
         };
+
+        let made = previous.as_ref().filter(|_| !starting).map(|vm| &vm.content);
+        let lines = PlacementLines::new(&vm.content, made, &old, &tx.state.borrow());
 
         preparation.set_target(live, &vm);
         let state = tx.state.clone();

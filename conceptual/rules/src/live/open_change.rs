@@ -22,7 +22,7 @@ pub(super) struct OpenChange<'a> {
     pub(super) vm: &'a Vm,
     pub(super) old: &'a Schema,
     pub(super) new: &'a Schema,
-    pub(super) lines: &'a PlacementLines<'a>,
+    pub(super) lines: &'a PlacementLines,
     /// The content that is being replaced, if it is known.
     pub(super) previous: Option<&'a Content>,
 

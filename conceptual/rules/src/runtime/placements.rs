@@ -50,7 +50,10 @@ impl PlacementIndex {
 
 pub(crate) fn instance_placements(schema: &Schema, instance: WorldId) -> impl Iterator<Item = Placement> {
     let (lines, world) = (schema.templates.get(&instance.declared()), schema.world_name(instance));
-    lines.into_iter().flatten().map(move |line| Placement { world: world.clone(), ..line.clone() })
+    lines
+        .into_iter()
+        .flat_map(|lines| lines.iter())
+        .map(move |line| Placement { world: world.clone(), ..line.clone() })
 }
 
 /// Makes a template's placements in a new instance, without calling their `on_spawn`.

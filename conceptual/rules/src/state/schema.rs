@@ -159,7 +159,7 @@ pub(crate) struct Schema {
     pub(crate) catalog: Arc<Catalog>,
     pub(crate) assets: Assets,
     /// What stands in each instance of each template.
-    pub(crate) templates: BTreeMap<WorldId, Vec<Placement>>,
+    pub(crate) templates: BTreeMap<WorldId, Rc<[Placement]>>,
     pub(crate) screens: BTreeSet<String>,
     pub(crate) services: BTreeMap<String, Service>,
 }
@@ -198,12 +198,25 @@ impl Schema {
         let catalog = Arc::new(content.catalog(version, |name: &str| type_ids[name], world_id));
         let types = numbering.types.iter().map(|layout| content.types.get(&layout.name).map(Blueprint::new));
         let avatar = content.avatar.as_ref().map(|name| type_ids[name]);
-        let templates = catalog.worlds.values().filter(|world| world.template).map(|world| {
-            (world.id, content.placements.iter().filter(|it| it.world == world.name).cloned().collect())
-        });
+        let templates = catalog
+            .worlds
+            .values()
+            .filter(|world| world.template)
+            .map(|world| (world.id, content.placements.of(&world.name)));
         let (templates, assets) = (templates.collect(), content.assets.clone());
         let (screens, services) = (content.screens.keys().cloned().collect(), content.services.clone());
-        Self { types: types.collect(), numbering, type_ids, families, avatar, catalog, assets, templates, screens, services }
+        Self {
+            types: types.collect(),
+            numbering,
+            type_ids,
+            families,
+            avatar,
+            catalog,
+            assets,
+            templates,
+            screens,
+            services,
+        }
     }
 
     pub(crate) fn blueprint(&self, id: TypeId) -> Option<&Blueprint> {

@@ -227,3 +227,21 @@ fn a_stored_world_keeps_a_sheet_and_hotkeys_that_new_content_may_not_have() {
     }
     assert_contains(&rig.save("data/new.csv", "k,v\na,Err:502").unwrap_err(), "a formula that failed");
 }
+
+#[test]
+fn a_large_world_follows_the_module_that_it_reads_through_changes_that_it_does_not() {
+    let world = "for i = 1, require('size').count do dee.place('r' .. i, 'rock', { at = { i, 0, 0 } }) end";
+    let mut rig = Rig::new("dee.entity('rock', { visual = {} })", "");
+    rig.files.insert("worlds/main.lua".into(), world.into());
+    for (path, text, touched, rocks) in [
+        ("rules/size.lua", "return { count = 1000 }", 1000, 1000),
+        ("rules/other.lua", "-- One.", 0, 1000),
+        ("rules/other.lua", "-- Two.", 0, 1000),
+        ("rules/size.lua", "return { count = 1002 }", 2, 1002),
+        ("rules/other.lua", "-- Three.", 0, 1002),
+        ("worlds/main.lua", "", 1002, 0),
+    ] {
+        assert_eq!(rig.save(path, text).unwrap().entities, touched, "{text}");
+        assert_eq!(rig.eval("dee.count('rock')"), json!(rocks), "{text}");
+    }
+}
