@@ -144,11 +144,10 @@ unsafe extern "C" fn allocate(data: *mut c_void, block: *mut c_void, old: usize,
         heap.table_bytes.set(new);
         heap.tables_made.set(heap.tables_made.get() + 1);
         heap.serials.borrow_mut().insert(result.addr(), heap.tables_made.get());
-        // SAFETY: this reads the call frames and allocates nothing in Lua. They are whole while a table is made.
-        origins::table_made(result.addr(), || unsafe {
-            let frame = game_frame(heap.state, 0)?;
-            Some((CStr::from_ptr(frame.short_src.as_ptr()).to_string_lossy().into_owned(), frame.currentline as u32))
-        });
+        if origins::table_made(result.addr()) {
+            // SAFETY: as above.
+            unsafe { count_every(heap.state, 1) };
+        }
     } else if new == 0 && old_bytes == heap.table_bytes.get() {
         heap.serials.borrow_mut().remove(&block.addr());
     }
@@ -174,6 +173,13 @@ unsafe extern "C-unwind" fn hook(state: *mut ffi::lua_State, event: *mut ffi::lu
             }
             return;
         }
+        origins::instruction_reached(|| {
+            let frame = game_frame(state, 0)?;
+            Some((
+                CStr::from_ptr(frame.short_src.as_ptr()).to_string_lossy().into_owned(),
+                frame.currentline as u32,
+            ))
+        });
         meter::spend(interval as u64);
         if meter::overrun().is_none() {
             check_limits(state);

@@ -17,7 +17,7 @@ mod subscriptions;
 
 use std::collections::BTreeSet;
 
-use dee_client_protocol::message::{Act, Reply, ToClient};
+use dee_client_protocol::message::{Act, Reply};
 use dee_cluster_protocol::message::{ReachInfo, ToConceptual, ToGateway};
 use dee_model::idempotency::IdempotencyKey;
 use dee_model::ids::{EntityId, NodeId};
@@ -86,7 +86,7 @@ impl Players {
         self.areas.remove_gateway(peer);
         self.creatures.remove_node(peer);
         self.sessions.lose_gateway(tx, peer);
-        self.review_signs(tx, self.screens.signs());
+        self.screens.review_all_signs(tx, &self.subscriptions);
     }
 
     /// Takes a message about a gateway's clients. One that may run a handler waits for its turn.
@@ -119,11 +119,11 @@ impl Players {
             }
             ToConceptual::Subscribe(entities) => {
                 self.subscriptions.subscribe(gateway, &entities);
-                self.review_signs(tx, entities);
+                self.screens.review_signs(tx, &self.subscriptions, entities);
             }
             ToConceptual::Unsubscribe(entities) => {
                 self.subscriptions.unsubscribe(gateway, &entities);
-                self.review_signs(tx, entities);
+                self.screens.review_signs(tx, &self.subscriptions, entities);
             }
             ToConceptual::WatchAreas(areas) => self.areas.watch(gateway, areas),
             ToConceptual::UnwatchAreas(areas) => self.areas.unwatch(gateway, &areas),
@@ -329,7 +329,7 @@ impl Players {
                 }
                 ClientEffect::OutwardChanged(id) => {
                     self.subscriptions.outward_changed(id);
-                    self.review_signs(tx, [id]);
+                    self.screens.review_signs(tx, &self.subscriptions, [id]);
                 }
                 ClientEffect::NameHidden => {
                     self.subscriptions.refresh(|_| true);
@@ -352,7 +352,11 @@ impl Players {
                     self.private_views.send_all(&tx.state.borrow(), avatar);
                     self.screens.connected(tx, ActorLinks::new(&self.sessions, &self.creatures), avatar);
                 }
-                ClientEffect::Resumed(avatar) => self.repeat_removals(tx, avatar),
+                ClientEffect::Resumed(avatar) => {
+                    self.private_views.mark(PrivateTopic::Camera(avatar));
+                    self.private_views.mark(PrivateTopic::Team(avatar));
+                    screens::repeat_closings(tx, self.links(), avatar);
+                }
                 ClientEffect::SessionReset(avatar) => {
                     self.waiting_verbs.forget(avatar);
                     self.screens.review_screens(tx, ActorLinks::new(&self.sessions, &self.creatures), avatar);
@@ -360,43 +364,11 @@ impl Players {
                 ClientEffect::ContentChanged(old) => {
                     self.announce_content(tx, &old);
                     self.creatures.announce_brains(tx, &old);
-                    self.review_all_screens(tx);
+                    self.screens.content_changed(tx, &self.subscriptions);
                 }
             }
         }
         self.screens.follow_changes(tx);
-    }
-
-    /// A client that stayed connected through a restart may have missed a screen's closing, or a reset.
-    fn repeat_removals(&mut self, tx: &mut Transactions, avatar: EntityId) {
-        self.private_views.mark(PrivateTopic::Camera(avatar));
-        self.private_views.mark(PrivateTopic::Team(avatar));
-        let state = tx.state.borrow();
-        for name in
-            state.schema().screens.iter().filter(|it| state.open_screens.number_of(avatar, it).is_none())
-        {
-            self.links().send(&mut tx.journal, avatar, ToClient::Screen(name.clone(), None));
-        }
-    }
-
-    /// Closes the screens that new content lacks, and has the rest drawn by it.
-    fn review_all_screens(&mut self, tx: &mut Transactions) {
-        tx.change(|state| {
-            state.open_screens.close_undeclared(&mut state.undo, &state.entities.schema().screens)
-        });
-        self.review_signs(tx, self.subscriptions.all_seen());
-        self.screens.mark_all_stale(tx.now());
-    }
-
-    fn review_signs(&mut self, tx: &mut Transactions, entities: impl IntoIterator<Item = EntityId>) {
-        if tx.vm().content.screens.is_empty() && !self.screens.has_views() {
-            return;
-        }
-        for id in entities {
-            if self.screens.review_sign(tx, id, self.subscriptions.is_seen(id)) {
-                self.subscriptions.outward_changed(id);
-            }
-        }
     }
 
     pub(crate) fn next_redraw(&self) -> Option<Time> {
@@ -480,7 +452,7 @@ impl Players {
             self.private_views.send_all(&tx.state.borrow(), creature);
         }
         self.areas.publish(&tx.state.borrow(), &mut tx.journal);
-        self.subscriptions.publish(&tx.state.borrow(), &self.screens, &mut tx.journal);
+        self.subscriptions.publish(&tx.state.borrow(), |id| self.screens.sign(id), &mut tx.journal);
         self.publish_private_views(tx);
     }
 

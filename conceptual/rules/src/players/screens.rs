@@ -18,6 +18,7 @@ use dee_model::widget::{InputControl, Screen, Widget, WidgetKind};
 use dee_model::widget_patch::WidgetPatch;
 
 use super::actors::ActorLinks;
+use super::subscriptions::Subscriptions;
 use crate::runtime::{Drawing, Failure, Subject, draw};
 use crate::state::Read;
 use crate::transaction::{ClientEffect, Handler, Transactions, ViewId};
@@ -53,17 +54,8 @@ impl Screens {
         self.queue.first().map(|(due, _)| *due)
     }
 
-    pub(super) fn has_views(&self) -> bool {
-        !self.views.is_empty()
-    }
-
     pub(super) fn sign(&self, id: EntityId) -> Option<Arc<Widget>> {
         Some(self.views.get(&(id, SIGN))?.shown.as_ref()?.root.clone())
-    }
-
-    /// The entities whose signs are being drawn.
-    pub(super) fn signs(&self) -> Vec<EntityId> {
-        self.views.keys().filter(|(_, number)| *number == SIGN).map(|(id, _)| *id).collect()
     }
 
     fn screens_of(&self, avatar: EntityId) -> impl Iterator<Item = (&ViewId, &View)> {
@@ -72,7 +64,8 @@ impl Screens {
 
     /// The entities that an avatar's screens name, as something that a verb is used on or with.
     pub(super) fn offers(&self, avatar: EntityId) -> Vec<EntityId> {
-        let (roots, mut named) = (self.screens_of(avatar).filter_map(|(_, it)| it.shown.as_ref()), Vec::new());
+        let (roots, mut named) =
+            (self.screens_of(avatar).filter_map(|(_, it)| it.shown.as_ref()), Vec::new());
         for widget in roots.flat_map(|screen| screen.root.descendants()) {
             for call in widget.calls() {
                 named.push(call.target);
@@ -118,12 +111,19 @@ impl Screens {
 
     fn remove(&mut self, tx: &mut Transactions, id: ViewId) -> Option<View> {
         self.schedule(id, None);
-        self.views.remove(&id).inspect(|view| tx.watchers.watch(id, &view.reads, &[]))
+        let view = self.views.remove(&id)?;
+        tx.watchers.watch(id, &view.reads, &[]);
+        if id.1 == SIGN && view.shown.is_some() {
+            tx.effects.clients.push(ClientEffect::OutwardChanged(id.0));
+        }
+        Some(view)
     }
 
     /// Starts afresh for a new connection, which has none of the screens.
     pub(super) fn connected(&mut self, tx: &mut Transactions, links: ActorLinks, avatar: EntityId) {
-        Vec::from_iter(self.screens_of(avatar).map(|(id, _)| *id)).into_iter().for_each(|id| _ = self.remove(tx, id));
+        Vec::from_iter(self.screens_of(avatar).map(|(id, _)| *id))
+            .into_iter()
+            .for_each(|id| _ = self.remove(tx, id));
         self.review_screens(tx, links, avatar);
     }
 
@@ -157,22 +157,47 @@ impl Screens {
         self.mark_stale(tx.now(), id);
     }
 
-    /// Starts or stops drawing an entity's sign, and says whether gateways must be told that it has gone.
-    pub(super) fn review_sign(&mut self, tx: &mut Transactions, entity: EntityId, is_seen: bool) -> bool {
+    /// Closes the screens that new content lacks, and has the rest drawn by it.
+    pub(super) fn content_changed(&mut self, tx: &mut Transactions, seen: &Subscriptions) {
+        tx.change(|state| {
+            state.open_screens.close_undeclared(&mut state.undo, &state.entities.schema().screens)
+        });
+        self.review_all_signs(tx, seen);
+        self.mark_all_stale(tx.now());
+    }
+
+    pub(super) fn review_all_signs(&mut self, tx: &mut Transactions, seen: &Subscriptions) {
+        let drawn =
+            Vec::from_iter(self.views.keys().filter(|(_, number)| *number == SIGN).map(|(id, _)| *id));
+        self.review_signs(tx, seen, drawn.into_iter().chain(seen.all_seen()));
+    }
+
+    /// Starts or stops drawing these entities' signs.
+    pub(super) fn review_signs(
+        &mut self,
+        tx: &mut Transactions,
+        seen: &Subscriptions,
+        entities: impl IntoIterator<Item = EntityId>,
+    ) {
+        if !(self.views.is_empty() && tx.vm().content.screens.is_empty()) {
+            entities.into_iter().for_each(|id| self.review_sign(tx, id, seen.is_seen(id)));
+        }
+    }
+
+    fn review_sign(&mut self, tx: &mut Transactions, entity: EntityId, is_seen: bool) {
         let (id, wanted) = ((entity, SIGN), {
             let state = tx.state.borrow();
             let name = state.looks.sign(&state.entities, entity);
             name.filter(|name| is_seen && state.schema().screens.contains(*name)).map(Rc::<str>::from)
         });
         if self.views.get(&id).map(|view| &view.name) == wanted.as_ref() {
-            return false;
+            return;
         }
-        let removed = self.remove(tx, id);
+        self.remove(tx, id);
         if let Some(name) = wanted {
             self.views.insert(id, View { name, ..View::default() });
             self.mark_stale(tx.now(), id);
         }
-        removed.is_some_and(|view| view.shown.is_some())
     }
 
     pub(super) fn draw_next(&mut self, tx: &mut Transactions, links: ActorLinks) {
@@ -190,17 +215,14 @@ impl Screens {
     fn redraw(&mut self, tx: &mut Transactions, links: ActorLinks, id @ (owner, number): ViewId) {
         let (now, viewer) = (tx.now(), Some(owner).filter(|_| number != SIGN));
         let args = match viewer {
-            Some(avatar) => links.link_of(avatar).and_then(|_| {
-                Some(tx.state.borrow().open_screens.get(avatar, number)?.args.clone())
-            }),
+            Some(avatar) => links
+                .link_of(avatar)
+                .and_then(|_| Some(tx.state.borrow().open_screens.get(avatar, number)?.args.clone())),
             None => tx.state.borrow().entities.get(owner).map(|_| vec![Value::Entity(owner)]),
         };
         let declared = self.views.get(&id).and_then(|view| tx.vm().content.screens.get(&*view.name).cloned());
         let (Some(args), Some(declared), Some(view)) = (args, declared, self.views.get_mut(&id)) else {
-            let was_shown = self.remove(tx, id).is_some_and(|view| view.shown.is_some());
-            if was_shown && viewer.is_none() {
-                tx.effects.clients.push(ClientEffect::OutwardChanged(owner));
-            }
+            self.remove(tx, id);
             return;
         };
 
@@ -226,21 +248,31 @@ impl Screens {
     }
 }
 
+/// A client that stayed connected through a restart may have missed a screen's closing.
+pub(super) fn repeat_closings(tx: &mut Transactions, links: ActorLinks, avatar: EntityId) {
+    let state = tx.state.borrow();
+    for name in state.schema().screens.iter().filter(|it| state.open_screens.number_of(avatar, it).is_none())
+    {
+        links.send(&mut tx.journal, avatar, ToClient::Screen(name.clone(), None));
+    }
+}
+
 /// A mistake is logged as any script's is, and leaves a notice in the place of the screen.
-fn run_draw(
-    tx: &mut Transactions,
-    declared: &ScreenDeclaration,
-    subject: &Subject,
-) -> Drawing {
+fn run_draw(tx: &mut Transactions, declared: &ScreenDeclaration, subject: &Subject) -> Drawing {
     let drawn = tx.run(Handler::Draw(subject.owner, subject.screen), |runtime, lua| {
         draw(runtime, lua, declared, subject)
     });
     drawn.unwrap_or_else(|failure| {
         let notice = match failure {
             Failure::Refused(reason) => reason,
-            Failure::Fault(_) => tr!("This cannot be shown, because of an error in the game's rules.").to_owned(),
+            Failure::Fault(_) => {
+                tr!("This cannot be shown, because of an error in the game's rules.").to_owned()
+            }
         };
-        Drawing { title: None, root: Some(Widget { kind: WidgetKind::Text(notice, None), ..Widget::default() }) }
+        Drawing {
+            title: None,
+            root: Some(Widget { kind: WidgetKind::Text(notice, None), ..Widget::default() }),
+        }
     })
 }
 

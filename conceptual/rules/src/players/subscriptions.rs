@@ -12,9 +12,9 @@ use dee_model::ids::{EntityId, NodeId};
 use dee_model::look::VisualState;
 use dee_model::table::{self, Edit, FieldEdit};
 use dee_model::value::Value;
+use dee_model::widget::Widget;
 use rustc_hash::FxHashSet;
 
-use super::screens::Screens;
 use crate::state::State;
 use crate::transaction::Journal;
 
@@ -80,7 +80,9 @@ impl Subscriptions {
     pub(crate) fn changed(&mut self, id: EntityId, field: Option<&Rc<str>>) {
         for subscriber in self.0.values_mut().filter(|subscriber| subscriber.entities.contains(&id)) {
             match (subscriber.pending.entry(id).or_insert(Some(FieldChanges::default())), field) {
-                (Some(FieldChanges { written, .. }), Some(field)) if !written.contains(field) => written.push(field.clone()),
+                (Some(FieldChanges { written, .. }), Some(field)) if !written.contains(field) => {
+                    written.push(field.clone())
+                }
                 (changed, None) => *changed = None,
                 _ => {}
             }
@@ -100,8 +102,8 @@ impl Subscriptions {
         self.0.values().any(|subscriber| !subscriber.is_brain && subscriber.entities.contains(&id))
     }
 
-    pub(crate) fn all_seen(&self) -> BTreeSet<EntityId> {
-        self.0.values().filter(|it| !it.is_brain).flat_map(|it| &it.entities).copied().collect()
+    pub(crate) fn all_seen(&self) -> impl Iterator<Item = EntityId> {
+        self.0.values().filter(|it| !it.is_brain).flat_map(|it| &it.entities).copied()
     }
 
     pub(crate) fn outward_changed(&mut self, id: EntityId) {
@@ -121,14 +123,20 @@ impl Subscriptions {
         self.0.values().any(Subscriber::has_pending)
     }
 
-    pub(super) fn publish(&mut self, state: &State, screens: &Screens, journal: &mut Journal) {
+    pub(super) fn publish(
+        &mut self,
+        state: &State,
+        sign: impl Fn(EntityId) -> Option<Arc<Widget>>,
+        journal: &mut Journal,
+    ) {
         for (gateway, subscriber) in self.0.iter_mut().filter(|(_, it)| it.has_pending()) {
             let (pending, changed) =
                 (mem::take(&mut subscriber.pending), mem::take(&mut subscriber.visual_state));
             let outward = |&id: &EntityId| {
                 let State { looks, entities, timed_actions, .. } = state;
-                let shown = looks.visual_state(entities, state.accounts(), timed_actions, id, subscriber.is_brain);
-                (id, VisualState { sign: screens.sign(id), ..shown })
+                let shown =
+                    looks.visual_state(entities, state.accounts(), timed_actions, id, subscriber.is_brain);
+                (id, VisualState { sign: sign(id), ..shown })
             };
             // Whoever is sent all of an entity's fields is sent the rest too, if there is any.
             let whole = pending.iter().filter(|(id, fields)| fields.is_none() && !changed.contains(id));

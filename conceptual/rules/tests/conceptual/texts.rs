@@ -44,12 +44,13 @@ fn text(rig: &mut Rig, lua: &str) -> String {
 fn a_message_is_a_string_that_can_be_joined_and_nested() {
     let mut rig = rig();
     rig.join(1, "ada");
-    let line = "dee.text('{who} has {what}.', { who = dee.player('ada'), what = dee.player('ada'):early() }) .. '!'";
+    let line =
+        "dee.text('{who} has {what}.', { who = dee.player('ada'), what = dee.player('ada'):early() }) .. '!'";
     let told = text(&mut rig, line);
     assert_eq!((has_markers(&told), &*plain(&told)), (true, "ada has 2 arrows.!"));
     assert_eq!(text(&mut rig, &format!("dee.one_line({line})")), told);
     assert_eq!(text(&mut rig, &format!("dee.fold({line})")), "ada has 2 arrows.!");
-    assert_eq!(rig.eval(&format!("#dee.words({line})")), 5, "ada, has, 2, arrows, and no more");
+    assert_eq!(rig.eval(&format!("#dee.words({line})")), 4, "ada, has, 2, arrows, and no more");
     assert!(text(&mut rig, "dee.text('{it}', { it = dee.spawn('crate') })").contains(&translatable("crate")));
     rig.refuses("dee.text('{count}', { cont = 1 })", "no value for {count}; did you mean \"cont\"?");
     rig.refuses("dee.text('{n}', { n = {} })", "must be a string, a number or an entity");
@@ -64,7 +65,9 @@ fn a_player_can_send_no_message_but_can_choose_one() {
         assert_eq!(rig.act(1, ada, "say", args).unwrap_err(), "That has characters that cannot be used.");
     }
     let choice = text(&mut rig, "dee.player('ada'):early()");
-    rig.eval("local ada = dee.player('ada') ada:ask({ text = '?', choices = { ada:early() } }, ada, 'chosen')");
+    rig.eval(
+        "local ada = dee.player('ada') ada:ask({ text = '?', choices = { ada:early() } }, ada, 'chosen')",
+    );
     rig.act(1, ada, "$answer", &[("dialog", Value::Integer(1)), ("choice", Value::Text(choice))]).unwrap();
     assert_eq!(rig.eval("dee.player('ada').heard.choice"), true);
 }

@@ -45,7 +45,10 @@ fn widgets_are_read_with_their_defaults() {
 #[test]
 fn a_mistake_is_logged_with_its_line_and_shown_as_a_notice() {
     for (widget, message) in [
-        ("{ text = 'a', colour = 'bad' }", "column[2]: this text has no key \"colour\"; did you mean \"color\"?"),
+        (
+            "{ text = 'a', colour = 'bad' }",
+            "column[2]: this text has no key \"colour\"; did you mean \"color\"?",
+        ),
         ("{ buton = 'a', verb = 'add' }", "there is no widget \"buton\"; did you mean \"button\"?"),
         ("{ text = 'a', row = {} }", "this has both \"row\" and \"text\""),
         ("{ 'a', 'b' }", "a list of widgets goes in"),
@@ -66,7 +69,7 @@ fn a_mistake_is_logged_with_its_line_and_shown_as_a_notice() {
         ("(function() local w = { row = {} } w.row[1] = w return w end)()", "nest at most 16 deep"),
         ("{ row = { ('x'):rep(3000):byte(1, -1) } }", "at most 2000 widgets"),
         ("(function() box.n = 1 end)()", "read-only"),
-        ("box.missing", "has no field \"missing\""),
+        ("{ text = box.missing }", "has no field \"missing\""),
     ] {
         let (mut rig, mut client, _) = opened(&format!("return {{ column = {{ 'Fine',\n{widget},\n}} }}"));
         assert_contains(&client.read(&mut rig).unwrap(), "cannot be shown");

@@ -1,0 +1,37 @@
+local function at_the_forge(t)
+  local ada = t:join("ada")
+  assert(ada:act(dee.find("forge"), "use").ok)
+  return ada
+end
+
+dee.test("a form and a drag end in verbs, and everyone sees the sign", function(t)
+  local ada, bob = at_the_forge(t), t:join("bob")
+  assert(ada:press("Make", { name = "Sting" }).ok)
+  t:equal(ada:texts("purse"), { "1 ingot" })
+  assert(ada:press("Make", { name = "Fang" }).ok)
+  t:equal(ada:press("Make", { name = "Third" }).reason, "ada has no iron.")
+  assert(ada:drag("Sting", "Fang").ok)
+  t:equal(dee.find("forge"):contents()[1].edge, 2)
+  t:advance(0.3)
+  t:equal(bob:texts(dee.find("forge")), { "2 made" })
+  t:equal(bob:texts("forge"), nil)
+end)
+
+dee.test("screens and the camera outlast a restart", function(t)
+  local ada = at_the_forge(t)
+  t:restart()
+  dee.player("ada").iron = 5
+  t:advance(0.3)
+  t:equal(ada:texts("purse"), { "5 ingots" })
+  t:equal(ada:camera().mode, "top")
+  assert(ada:close("forge").ok)
+  assert(not ada:close("purse").ok)
+  t:equal(ada:texts("forge"), nil)
+end)
+
+dee.test("a screen closes when its forge is destroyed", function(t)
+  local ada = at_the_forge(t)
+  dee.find("forge"):destroy()
+  t:advance(0.3)
+  t:equal(ada:texts("forge"), nil)
+end)

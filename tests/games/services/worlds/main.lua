@@ -1,0 +1,1 @@
+dee.place("board", "board", {})

@@ -1,0 +1,1 @@
+dee.place("flag", "flag", { at = { 2, 1, 0 } })
