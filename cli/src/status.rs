@@ -18,6 +18,10 @@ fn players(status: &ClusterStatus) -> u64 {
     reports(status).map(|report| report.players).sum()
 }
 
+fn queued(status: &ClusterStatus) -> u64 {
+    reports(status).map(|report| report.queued).sum()
+}
+
 fn differences(status: &ClusterStatus) -> Vec<&String> {
     reports(status).flat_map(|report| &report.differs_from_folder).collect()
 }
@@ -48,6 +52,8 @@ pub(crate) fn to_json(status: &ClusterStatus, operator: &Operator) -> Json {
             "awake": report.awake,
             "steps": report.steps,
             "players": report.players,
+            "queued": report.queued,
+            "load": (f64::from(report.load) * 100.0).round() / 100.0,
             "play": node.peer.play,
             "web": web_url_of(&node.peer, operator),
             "answering": node.report.is_some(),
@@ -63,6 +69,7 @@ pub(crate) fn to_json(status: &ClusterStatus, operator: &Operator) -> Json {
         "join": operator.address,
         "fingerprint": fingerprint(status),
         "players": players(status),
+        "queued": queued(status),
         "content_version": status.content_version,
         "differs_from_folder": differences(status),
         "nodes": status.nodes.iter().map(node_to_json).collect::<Json>(),
@@ -78,7 +85,10 @@ pub(crate) fn to_text(status: &ClusterStatus, operator: &Operator) -> String {
         format!("web          {}", or_none(web_url(status, operator))),
         format!("http         {}", or_none(status.http.map(|address| address.to_string()))),
         format!("join         {}", operator.address),
-        format!("players      {}", players(status)),
+        match queued(status) {
+            0 => format!("players      {}", players(status)),
+            queued => format!("players      {}, and {queued} in the queue", players(status)),
+        },
         format!(
             "content      {}",
             or_none(status.content_version.map(|version| format!("version {version}")))
@@ -91,17 +101,18 @@ pub(crate) fn to_text(status: &ClusterStatus, operator: &Operator) -> String {
     );
     lines.push(String::new());
     lines.push(output::table(
-        ["NODE", "PID", "STATE", "BODIES", "AWAKE", "ZONES"],
+        ["NODE", "PID", "STATE", "LOAD", "BODIES", "AWAKE", "ZONES"],
         status.nodes.iter().map(row),
     ));
     output::lines(lines)
 }
 
-fn row(node: &NodeStatus) -> [String; 6] {
+fn row(node: &NodeStatus) -> [String; 7] {
     let state = match &node.report {
         None => "not answering",
         Some(report) if node.draining && report.bodies == 0 && node.zones.is_empty() => "drained",
         Some(_) if node.draining => "draining",
+        Some(report) if report.queued > 0 => "full",
         Some(report) if report.overloaded => "overloaded",
         Some(report) if report.ready => "serving",
         Some(_) => "starting",
@@ -116,6 +127,7 @@ fn row(node: &NodeStatus) -> [String; 6] {
         node.peer.name.clone(),
         node.peer.pid.to_string(),
         state.to_owned(),
+        node.report.as_ref().map(|report| format!("{:.0}%", report.load * 100.0)).unwrap_or_default(),
         bodies,
         awake,
         shown.join(" ") + &more,

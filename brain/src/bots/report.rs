@@ -15,6 +15,8 @@ pub struct SwarmReport {
     pub queued: usize,
     /// Times that a bot which was in the world lost its connection or was put out, over the whole run.
     pub disconnects: u64,
+    /// Times that a bot moved to the gateway of its region, over the whole run.
+    pub moves: u64,
     /// How long the window was open.
     pub seconds: f64,
     /// From the server.

@@ -27,7 +27,7 @@ use crate::lua::BrainError;
 
 /// The most bots in one swarm.
 pub const MAX_BOTS: usize = 50_000;
-/// Bots of one shard that may be on their way in at once. A handshake costs both ends about a millisecond.
+/// Bots of one shard that may be in a handshake at once. That costs both ends about a millisecond.
 const MAX_JOINING: usize = 24;
 /// How long the swarm waits for one more bot to get in before it goes on with those that have.
 const JOIN_TIMEOUT: Duration = Duration::from_secs(20);
@@ -99,8 +99,8 @@ struct Bot {
     connection: Connection,
     driver: BotDriver,
     is_watcher: bool,
-    /// The connection that it last dialled.
-    last_id: Option<ConnectionId>,
+    /// The connections that it has lately dialled.
+    ids: Vec<ConnectionId>,
     /// What it tries next if it is refused, since another computer's bots may have the usual names.
     spare: Option<Box<Connection>>,
 }
@@ -169,18 +169,14 @@ impl Shard {
     }
 
     fn send(&mut self, now: Time) {
-        let is_joining = |Bot { connection, .. }: &&Bot| {
-            connection.id().is_some()
-                && !connection.replica.is_admitted()
-                && connection.replica.queue_place().is_none()
-        };
-        let mut joining = self.bots.iter().filter(is_joining).count();
-        for (index, Bot { connection, driver, last_id, .. }) in self.bots.iter_mut().enumerate() {
+        let mut joining = self.bots.iter().filter(|bot| bot.connection.is_dialling()).count();
+        for (index, Bot { connection, driver, ids, .. }) in self.bots.iter_mut().enumerate() {
             if joining < MAX_JOINING
                 && let Some(id) = connection.dial_if_due(now, &mut self.endpoint)
             {
-                joining += 1;
-                last_id.replace(id).into_iter().for_each(|old| _ = self.bot_indices.remove(&old));
+                joining += usize::from(connection.is_dialling());
+                ids.extract_if(.., |old| !connection.has_id(*old)).for_each(|old| _ = self.bot_indices.remove(&old));
+                ids.push(id);
                 self.bot_indices.insert(id, index);
             }
             driver.think(now, &mut connection.replica);
@@ -222,7 +218,7 @@ impl Swarm {
                 options.verb.clone(),
             );
             let spare = spare_numbers(&credential).map(|first| Box::new(connection(first)));
-            Bot { connection: connection(0), driver, is_watcher, last_id: None, spare }
+            Bot { connection: connection(0), driver, is_watcher, ids: Vec::new(), spare }
         };
         let shard = |phase: u64| {
             let impairment =
@@ -331,6 +327,7 @@ impl Swarm {
         SwarmReport {
             connected: self.admitted(),
             queued: self.queued(),
+            moves: self.bots().map(|bot| bot.connection.moves()).sum(),
             disconnects: self.counters.disconnects,
             seconds: now.seconds_after(start),
             down_bytes_per_player_second: rate(after.received_bytes - before.received_bytes),

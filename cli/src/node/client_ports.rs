@@ -28,6 +28,10 @@ impl ClientPorts {
         Self { udp, websockets }
     }
 
+    pub(super) fn set_handshake_budget(&mut self, budget: Duration) {
+        self.udp.set_handshake_budget(budget);
+    }
+
     pub(super) fn receive(&mut self) {
         self.udp.receive();
         self.websockets.receive();

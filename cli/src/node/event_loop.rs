@@ -8,6 +8,7 @@ use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use dee_admin_protocol::AdminReply;
 use dee_admin_protocol::cluster::NodeReport;
 use dee_cluster_protocol::link::NodeProtocol;
 use dee_cluster_protocol::message::{Message, ToManager};
@@ -21,6 +22,7 @@ use tokio::sync::mpsc;
 
 use super::http::ReportRequest;
 use super::sent_tiles::SentTiles;
+use super::load_meter::LoadMeter;
 use super::shell::Shell;
 use super::shell_metrics::ShellMetrics;
 use super::watchdog::Watchdog;
@@ -39,6 +41,7 @@ pub(super) struct EventLoop {
     out: Outbox,
     watchdog: Watchdog,
     metrics: ShellMetrics,
+    load: LoadMeter,
 }
 
 impl EventLoop {
@@ -63,6 +66,7 @@ impl EventLoop {
             out: Outbox::default(),
             watchdog: Watchdog::start(),
             metrics: ShellMetrics::default(),
+            load: LoadMeter::start(),
         })
     }
 
@@ -84,11 +88,13 @@ impl EventLoop {
         shell: &mut impl Shell,
         due: Option<Time>,
     ) -> Poll<Result<ControlFlow<()>>> {
+        let began = Instant::now();
         self.links.poll(cx, self.events.len() >= shell.max_events_per_turn(), &mut self.arrived);
+        self.load.add_work(began.elapsed());
         let is_ending = self.shutdown.poll_recv(cx).is_ready();
         while let Poll::Ready(Some(request)) = self.report_requests.poll_recv(cx) {
             let meters = encode_metrics(shell, &self.links, &mut self.metrics);
-            _ = request.send(NodeReport { meters, ..shell.report() });
+            _ = request.send(NodeReport { meters, load: self.load.average(), ..shell.report() });
         }
         // A core that is always due still waits on the timer, or its sockets would never be polled.
         let is_due = self.timer.poll(cx, due, &self.clock)?.is_ready();
@@ -105,6 +111,9 @@ impl EventLoop {
     fn turn(&mut self, shell: &mut impl Shell) -> Result<()> {
         let (now, began) = (self.clock.now(), Instant::now());
         self.arrived.iter_mut().for_each(|event| self.sent_tiles.restore(event));
+        if let Some(busy_share) = self.load.sample(began) {
+            shell.record_load(now, busy_share);
+        }
         self.delayed.exchange(now, &self.links, &mut self.arrived, &mut self.events);
         let burst = ..self.events.len().min(shell.max_events_per_turn());
         shell.prefetch(self.events.range(burst));
@@ -118,12 +127,17 @@ impl EventLoop {
         for (to, mut message) in self.out.drain() {
             if let Message::Manager(ToManager::StatusReport(_, report)) = &mut message {
                 report.meters = encode_metrics(shell, &self.links, &mut self.metrics);
-                report.clients = shell.clients();
+                (report.clients, report.load) = (shell.clients(), self.load.average());
+            } else if let Message::Operator(_, Ok(AdminReply::Status(status))) = &mut message {
+                let own = status.nodes.iter_mut().filter(|node| node.peer.role == Role::Manager);
+                own.flat_map(|node| &mut node.report).for_each(|report| report.load = self.load.average());
             }
             self.sent_tiles.abridge(to, &mut message);
             self.links.send(to, &message);
         }
-        self.metrics.record_turn(now.tick(), began.elapsed());
+        let duration = began.elapsed();
+        self.metrics.record_turn(now.tick(), duration);
+        self.load.add_work(duration);
         Ok(())
     }
 }

@@ -14,7 +14,7 @@ use dee_cluster_protocol::role::{Core, Outbox};
 use dee_connection::Server;
 use dee_gateway::{ClientOutput, Gateway};
 use dee_model::node::{Peer, Role, WebAddress};
-use dee_model::time::{Tick, Time};
+use dee_model::time::{TICK_SECONDS, Tick, Time};
 use dee_model::wire;
 use dee_operator::Access;
 use dee_transport::link::LinkEvent;
@@ -30,6 +30,8 @@ use super::{addresses, browsers, http, players_key};
 use crate::args::{LOOPBACK, NodeArgs};
 
 const WARNING_INTERVAL: Duration = Duration::from_secs(60);
+/// Handshakes are given only the time that keeps the load under this.
+const HANDSHAKE_LOAD_CEILING: f32 = 0.85;
 
 pub(super) fn run(node: NodeProcess<'_>) -> Result<()> {
     let NodeArgs { world, listen, advertise, cluster, .. } = node.args();
@@ -56,6 +58,7 @@ pub(super) fn run(node: NodeProcess<'_>) -> Result<()> {
     }
     let web = WebAddress { address: web, tls: named.is_some() };
     let mut core = Gateway::new();
+    core.set_address(play);
     core.set_page_url(web.to_string());
     let me =
         Peer { play: Some(play), web: Some(web), fingerprint: Some(pinned.fingerprint()), ..node.me(Role::Gateway, "") };
@@ -131,6 +134,13 @@ impl Shell for GatewayShell {
 
     fn observe(&mut self, event: &LinkEvent<Message>) {
         self.relay.observe(event);
+    }
+
+    fn record_load(&mut self, now: Time, busy_share: f32) {
+        self.core.set_load(now, busy_share);
+        // Beginning a handshake is about half of its cost.
+        let spare_share = (HANDSHAKE_LOAD_CEILING - self.core.load()).max(0.0) / 2.0;
+        self.ports.set_handshake_budget(Duration::from_secs_f64(TICK_SECONDS * f64::from(spare_share)));
     }
 
     fn clients(&self) -> Vec<ClientLink> {

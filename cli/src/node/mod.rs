@@ -10,6 +10,7 @@ mod dynamic;
 mod event_loop;
 mod gateway;
 mod http;
+mod load_meter;
 mod manager;
 mod manager_api;
 mod players_api;

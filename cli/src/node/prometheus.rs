@@ -10,13 +10,14 @@ use prometheus_client::encoding::{DescriptorEncoder, MetricEncoder, NoLabelSet};
 use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::Registry;
 
-use self::Metric::{Counter, Distribution, Gauge};
+use self::Metric::{Counter, Distribution, Gauge, Share};
 use super::shell_metrics::{Histogram, ShellMetrics};
 
 pub(super) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 enum Metric {
     Gauge(fn(&NodeReport) -> u64),
+    Share(fn(&NodeReport) -> f32),
     Counter(fn(&NodeReport, &ShellMetrics) -> u64),
     Distribution(fn(&ShellMetrics) -> &Histogram),
 }
@@ -27,8 +28,9 @@ const DYNAMIC: Option<Role> = Some(Role::Dynamic);
 const GATEWAY: Option<Role> = Some(Role::Gateway);
 
 /// Each one's name, the role that has it, its help and where to read it.
-const METRICS: [(&str, Option<Role>, &str, Metric); 14] = [
+const METRICS: [(&str, Option<Role>, &str, Metric); 17] = [
     ("dee_ready", ANY, "Whether the node is serving", Gauge(|it| it.ready.into())),
+    ("dee_load", ANY, "The share of the last second that the node was busy", Share(|it| it.load)),
     ("dee_tick_seconds", ANY, "Time worked in each tick that had work", Distribution(|it| &it.ticks)),
     ("dee_link_sent_bytes", ANY, "Bytes to other nodes", Counter(|_, it| it.link_sent_bytes)),
     ("dee_link_received_bytes", ANY, "Bytes from other nodes", Counter(|_, it| it.link_received_bytes)),
@@ -45,6 +47,8 @@ const METRICS: [(&str, Option<Role>, &str, Metric); 14] = [
     ("dee_awake_bodies", DYNAMIC, "Those that are awake", Gauge(|it| it.awake)),
     ("dee_handoffs", DYNAMIC, "Bodies taken over from another node", Counter(|it, _| it.handoffs)),
     ("dee_players", GATEWAY, "Players who are connected", Gauge(|it| it.players)),
+    ("dee_queued_players", GATEWAY, "Players who wait for room", Gauge(|it| it.queued)),
+    ("dee_shedding", GATEWAY, "Whether it is sending less detail", Gauge(|it| it.overloaded.into())),
     ("dee_player_sent_bytes", GATEWAY, "UDP payload to players", Counter(|_, it| it.player_sent_bytes)),
     (
         "dee_player_received_bytes",
@@ -85,7 +89,7 @@ impl Collector for NodeCollector {
 impl Metric {
     fn kind(&self) -> MetricType {
         match self {
-            Gauge(_) => MetricType::Gauge,
+            Gauge(_) | Share(_) => MetricType::Gauge,
             Counter(_) => MetricType::Counter,
             Distribution(_) => MetricType::Histogram,
         }
@@ -99,6 +103,7 @@ impl Metric {
     ) -> fmt::Result {
         match self {
             Gauge(read) => series.encode_gauge(&read(report).cast_signed()),
+            Share(read) => series.encode_gauge(&f64::from(read(report))),
             Counter(read) => series.encode_counter::<NoLabelSet, _, u64>(&read(report, meters), None),
             Distribution(read) => {
                 let histogram = read(meters);

@@ -24,6 +24,9 @@ pub(super) trait Shell {
     /// Adds what only this role measures.
     fn add_metrics(&self, _metrics: &mut ShellMetrics) {}
 
+    /// Takes the share of the time since the last call that the node was busy.
+    fn record_load(&mut self, _now: Time, _busy_share: f32) {}
+
     /// Each player's connection, for the role that has them.
     fn clients(&self) -> Vec<ClientLink> {
         Vec::new()

@@ -196,6 +196,7 @@ impl Dynamic {
                     }
                 }
             }
+            ToDynamic::Unfollow(_) => {}
             ToDynamic::Fire(entity, shot) => {
                 if let Some(tile) = tiles.owner_or_ghost_holder(cx, entity) {
                     tile.receive_shot(cx, entity, shot);

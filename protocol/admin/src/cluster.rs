@@ -67,7 +67,7 @@ pub struct NodeReport {
     pub awake: u64,
     /// Ticks that a dynamic node has stepped since it started.
     pub steps: u64,
-    /// Whether a dynamic node has lately been unable to step every tick.
+    /// Whether a dynamic node has lately been unable to step every tick, or a gateway is shedding detail.
     pub overloaded: bool,
     /// Those of the bodies asked about that a dynamic node owns.
     pub found: Vec<BodyView>,

@@ -4,6 +4,7 @@ pub mod download;
 pub mod input;
 pub mod limits;
 pub mod message;
+mod motions;
 mod player;
 pub mod snapshot;
 

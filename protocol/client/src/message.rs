@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use dee_model::camera::CameraSettings;
 use dee_model::catalog::{Catalog, Setting};
-use dee_model::ids::{EntityId, SessionId, TypeId, WorldId, ZoneId};
+use dee_model::ids::{ContentVersion, EntityId, SessionId, TypeId, WorldId, ZoneId};
 use dee_model::interface::{Dialog, Panel};
 use dee_model::locale::Language;
 use dee_model::look::{Playback, VisualState};
@@ -55,6 +55,10 @@ pub enum FromClient {
     Locale(String),
     /// In place of a hello: send [`ToClient::Title`] in this locale. The client may then fetch that screen's assets.
     Title(Option<String>),
+    /// After a welcome: the client can follow a [`ToClient::Move`], and reached this gateway at this address.
+    CanMove(String),
+    /// In place of a hello, from a client that is playing on another gateway and has this version of the catalog.
+    Arrive(Hello, ContentVersion),
 }
 
 /// A client's first message.
@@ -147,7 +151,7 @@ pub struct Act {
     pub args: Vec<(String, Value)>,
 }
 
-/// From a gateway to its client.
+/// From a gateway to its client. Each message carries its name, so the commonest have one letter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ToClient {
     /// The first message of a connection that is let in. The client starts with an empty view.
@@ -162,10 +166,13 @@ pub enum ToClient {
     /// The avatar is in this world, and so is everything in view from now on.
     World(WorldId),
     /// An entity has come into view, or its settings or its mount have changed.
+    #[serde(rename = "s")]
     Show(ShownEntity),
     /// An entity has gone out of view.
+    #[serde(rename = "h")]
     Hide(EntityId),
     /// Fields of an entity in view.
+    #[serde(rename = "f")]
     Fields {
         entity: EntityId,
         /// Whether these are all that the client may see, and not only those that changed.
@@ -181,9 +188,10 @@ pub enum ToClient {
     /// How the view is spread over nodes, twice a second while asked for.
     Overlay(Overlay),
     /// What the rules show of an entity in view, besides its fields.
-    #[serde(rename = "Outward")]
+    #[serde(rename = "v")]
     VisualState(EntityId, Arc<VisualState>),
     /// An entity in view has begun to play these, and is otherwise shown as it was.
+    #[serde(rename = "p")]
     Play(EntityId, Vec<Playback>),
     /// The avatar holds this, directly or not, or its fields have changed. All are sent again after a welcome.
     Held(HeldEntity),
@@ -198,6 +206,7 @@ pub enum ToClient {
     /// The avatar's weapon with the rounds that it has left, or that it has none now.
     Armed(Option<Weapon>),
     /// Something has happened in view. A client is not told of its own emotes and shots.
+    #[serde(rename = "g")]
     Signal(Signal),
     Chunk(Chunk),
     /// After a password: a token to use in its place, and when that expires.
@@ -217,10 +226,12 @@ pub enum ToClient {
     /// The look of the avatar's world.
     WorldLook(Arc<WorldLook>),
     /// Changes within table fields of an entity in view, in order.
+    #[serde(rename = "e")]
     FieldEdits(EntityId, Vec<FieldEdit>),
     /// The screen of this name is open and looks like this, or is closed. All are sent again after a welcome.
     Screen(String, Option<Screen>),
     /// The open screen of this name has been drawn again.
+    #[serde(rename = "w")]
     ScreenPatches(String, Vec<WidgetPatch>),
     /// What the rules have laid over the camera of the avatar's type. It is sent again after a welcome.
     Camera(CameraSettings),
@@ -232,6 +243,11 @@ pub enum ToClient {
     Title(Box<TitleScreen>),
     /// Before a welcome: the gateway is full, and the client has this place in its queue, from 1.
     Queued(u32),
+    /// The avatar is in the region of the gateway at this address. The client plays on here while it connects there.
+    Move(String),
+    /// In place of a welcome, after [`FromClient::Arrive`] and all that the client is shown at first. From here on the
+    /// client plays on this connection, and keeps its prediction.
+    Arrived,
 }
 
 /// An entity that an avatar holds.

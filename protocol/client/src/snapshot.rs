@@ -3,22 +3,24 @@
 //! ```text
 //! sequence: 16   tick, low bits: 20   origin: triple, whole metres
 //! player: 1      then its state, as `player.rs` lays it out
-//! motions        each more: 1, entity: unsigned, age in ticks: unsigned, motion; ends with a 0 bit
+//! motions        each more: 1, then as `motions.rs` lays it out; ends with a 0 bit
 //! ```
 //!
 //! Each snapshot stands alone, so any may be lost or arrive late. The gateway sends a motion again until a
 //! snapshot that held it is acknowledged. A client does not acknowledge one that names an entity which it
 //! has yet to be shown.
 
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 use dee_model::bits::{BitReader, BitWriter, Malformed, dequantise, quantise};
 use dee_model::ids::EntityId;
 use dee_model::input::PlayerState;
-use dee_model::motion::{Motion, POSITION_STEPS_PER_M, PackedMotion};
+use dee_model::motion::Motion;
 use dee_model::space::Vector;
 use dee_model::time::Tick;
 
 use crate::limits::MAX_DATAGRAM_BYTES;
+use crate::motions::MotionCodec;
+pub use crate::motions::{Precision, SharedMotion};
 use crate::player;
 
 const TICK_BITS: u32 = 20;
@@ -60,8 +62,7 @@ impl Acks {
 #[derive(Debug)]
 pub struct SnapshotWriter {
     writer: BitWriter,
-    tick: Tick,
-    origin: [i64; 3],
+    codec: MotionCodec,
 }
 
 impl SnapshotWriter {
@@ -76,29 +77,33 @@ impl SnapshotWriter {
         if let Some(player_state) = player_state {
             player::write(player_state, dequantise(metres, 1.0), &mut writer);
         }
-        Self { writer, tick, origin: origin_steps(metres) }
+        Self { writer, codec: MotionCodec::new(tick, metres) }
     }
 
     /// Adds a motion, unless the snapshot has reached `budget_bytes` or is full. Says whether it did.
     pub fn push(&mut self, entity: EntityId, motion: &Motion, budget_bytes: usize) -> bool {
-        self.push_packed(entity, &motion.packed(), budget_bytes)
+        self.push_shared(entity, &SharedMotion::new(motion), Precision::Fine, budget_bytes)
     }
 
     /// Like [`Self::push`], for a motion that goes to many clients.
-    pub fn push_packed(&mut self, entity: EntityId, motion: &PackedMotion, budget_bytes: usize) -> bool {
+    pub fn push_shared(&mut self, entity: EntityId, motion: &SharedMotion, precision: Precision, budget_bytes: usize) -> bool {
         let room = self.writer.len() < budget_bytes.min(MAX_DATAGRAM_BYTES - MAX_MOTION_BYTES);
         if room {
             self.writer.flag(true);
-            self.writer.unsigned(entity.0);
-            self.writer.unsigned(self.tick.since(motion.tick));
-            motion.write(self.origin, &mut self.writer);
+            self.codec.write(entity, motion, precision, &mut self.writer);
         }
         room
     }
 
-    pub fn finish(mut self) -> Bytes {
+    pub fn finish(self) -> Bytes {
+        self.finish_in(&mut BytesMut::new())
+    }
+
+    /// Takes the datagram's memory from a buffer that many share.
+    pub fn finish_in(mut self, buffer: &mut BytesMut) -> Bytes {
         self.writer.flag(false);
-        self.writer.finish().into()
+        buffer.extend_from_slice(&self.writer.finish());
+        buffer.split().freeze()
     }
 }
 
@@ -118,11 +123,9 @@ impl Snapshot {
     /// Reads a datagram. `about` is the client's estimate of the present tick, right to within two hours.
     pub fn decode(datagram: &[u8], about: Tick) -> Result<Self, Malformed> {
         let mut reader = BitReader::new(datagram);
-        let (mut snapshot, origin) = Self::read_head(&mut reader, about)?;
+        let (mut snapshot, mut codec) = Self::read_head(&mut reader, about)?;
         while reader.flag()? {
-            let entity = EntityId(reader.unsigned()?);
-            let tick = Tick(snapshot.tick.0.checked_sub(reader.unsigned()?).ok_or(Malformed)?);
-            snapshot.motions.push((entity, Motion::read(tick, origin, &mut reader)?));
+            snapshot.motions.push(codec.read(&mut reader)?);
         }
         reader.finish().map(|()| snapshot)
     }
@@ -132,7 +135,7 @@ impl Snapshot {
         Ok(Self::read_head(&mut BitReader::new(datagram), about)?.0)
     }
 
-    fn read_head(reader: &mut BitReader, about: Tick) -> Result<(Self, [i64; 3]), Malformed> {
+    fn read_head(reader: &mut BitReader, about: Tick) -> Result<(Self, MotionCodec), Malformed> {
         let sequence = reader.bits(16)? as u16;
         let unused = u64::BITS - TICK_BITS;
         let ahead = (reader.bits(TICK_BITS)?.wrapping_sub(about.0) << unused) as i64 >> unused;
@@ -140,10 +143,6 @@ impl Snapshot {
         let metres = reader.triple()?;
         let player_state =
             if reader.flag()? { Some(player::read(dequantise(metres, 1.0), reader)?) } else { None };
-        Ok((Self { sequence, tick, player_state, motions: Vec::new() }, origin_steps(metres)))
+        Ok((Self { sequence, tick, player_state, motions: Vec::new() }, MotionCodec::new(tick, metres)))
     }
-}
-
-fn origin_steps(metres: [i64; 3]) -> [i64; 3] {
-    quantise(dequantise(metres, 1.0), POSITION_STEPS_PER_M)
 }

@@ -5,7 +5,7 @@ use dee_client_protocol::CLIENT_PROTOCOL_VERSION;
 use dee_client_protocol::input::InputPacket;
 use dee_client_protocol::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES};
 use dee_client_protocol::message::{Act, FromClient};
-use dee_client_protocol::snapshot::{Acks, Snapshot, SnapshotWriter};
+use dee_client_protocol::snapshot::{Acks, Precision, SharedMotion, Snapshot, SnapshotWriter};
 use dee_model::body::{Medium, Modes, Stance};
 use dee_model::ids::EntityId;
 use dee_model::input::{
@@ -13,7 +13,7 @@ use dee_model::input::{
 };
 use dee_model::limits::{MAX_UNAPPLIED_INPUTS, MAX_VALUE_DEPTH};
 use dee_model::motion::Motion;
-use dee_model::space::{Pose, Rotation, Vector, yawed};
+use dee_model::space::{Pose, Rotation, Vector, yaw_toward, yawed};
 use dee_model::time::Tick;
 use dee_model::value::Value;
 use dee_model::wire::{self, WireError};
@@ -81,6 +81,28 @@ proptest! {
         prop_assert!((got.velocity - motion.velocity).norm() < 0.007);
         let tolerance = if motion.resting { 2e-4 } else { 7e-3 };
         prop_assert!(got.pose.rotation.angle_to(&motion.pose.rotation) < tolerance);
+    }
+
+    #[test]
+    fn walkers_arrive_exactly_in_few_bytes_or_coarsely_within_three_centimetres(
+        walkers in prop::collection::vec((vector(60.0), vector(6.0), 0..40u64, any::<[bool; 3]>()), 20),
+        near in vector(1e6),
+    ) {
+        let mut writer = SnapshotWriter::new(7, NOW, near, None);
+        let sent = Vec::from_iter((1..).zip(walkers).map(|(id, (offset, velocity, age, [resting, level, coarse]))| {
+            let (position, yaw) = (near + offset.component_mul(&[1.0, f64::from(!level), 1.0].into()), yaw_toward(velocity));
+            let still = Motion::at_rest(Tick(NOW.0 - age), Pose::new(position, yaw));
+            let motion = if resting { still } else { Motion { velocity, resting, ..still } };
+            let precision = if coarse { Precision::Coarse } else { Precision::Fine };
+            writer.push_shared(EntityId(id * 40), &SharedMotion::new(&motion), precision, usize::MAX);
+            (EntityId(id * 40), motion.quantised(), coarse && !resting)
+        }));
+        let datagram = writer.finish();
+        prop_assert!(datagram.len() < 15 * sent.len());
+        for ((id, motion, coarse), (got_id, got)) in sent.into_iter().zip(Snapshot::decode(&datagram, NOW).unwrap().motions) {
+            prop_assert!((got.pose.position - motion.pose.position).amax() <= if coarse { 0.032 } else { 0.0 });
+            prop_assert_eq!((got_id, Motion { pose: Pose { position: motion.pose.position, ..got.pose }, ..got }), (id, motion));
+        }
     }
 
     #[test]

@@ -7,6 +7,7 @@ pub mod link;
 pub mod message;
 pub mod permissions;
 pub mod record;
+pub mod regions;
 pub mod role;
 
 /// Raise it whenever the encoding of a [`Message`](message::Message) changes, or of anything that one carries.

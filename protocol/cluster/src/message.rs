@@ -37,6 +37,7 @@ use smallvec::SmallVec;
 
 use crate::border::Border;
 use crate::record::{BodyRecord, Request, Save, Scenery};
+use crate::regions::{Census, Region};
 
 /// Anything that travels on a link between nodes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,6 +70,8 @@ pub enum ToManager {
     Need(Vec<ZoneId>),
     /// From any role: the answer to the status request of this number.
     StatusReport(u64, NodeReport),
+    /// From a gateway, every two seconds while it has many players that can move, and once more after.
+    Census(Census),
     /// From an operator: a command, with a number of its choosing.
     Command(u64, AdminRequest),
 
@@ -324,6 +327,8 @@ pub enum ToDynamic {
     /// From a gateway: inputs for characters. A run, even an empty one, also asks for that character's
     /// [`PlayerState`], now and whenever it changes.
     Inputs(Vec<InputRun>),
+    /// From a gateway: it no longer wants this character's [`PlayerState`].
+    Unfollow(EntityId),
     /// From a gateway, for the debug overlay: answer with [`ToGateway::Ghosts`].
     ListGhosts,
     /// From a gateway: this character's client fires.
@@ -353,11 +358,15 @@ pub enum ToGateway {
     StatusRequest(u64),
     /// From the manager to a brain node: like `StatusRequest`, with the state of this creature's brain if it runs it.
     BrainStatusRequest(u64, EntityId),
+    /// From the manager: every gateway's region. With none, players stay where they are.
+    Regions(Vec<Region>),
 
     /// From a dynamic node, at the end of a round in which anything watched has changed.
     State(ZoneState),
     /// From a dynamic node: the bodies that it has ghosts of.
     Ghosts(Vec<EntityId>),
+    /// From a dynamic node: it has begun, or ceased, to give up ticks. A new link is told only if it has begun.
+    Overloaded(bool),
 
     /// From the rules, first on every link and when content changes.
     Catalog(Arc<Catalog>),

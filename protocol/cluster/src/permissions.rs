@@ -32,6 +32,7 @@ fn may_tell_manager(role: Role, message: &ToManager) -> bool {
     use ToManager::*;
     match message {
         Command(_, command) => may_command(role, command),
+        Census(..) => role == Role::Gateway,
         Need(..) | StatusReport(..) => role != Role::Operator,
         Roll(..) | Catalog(..) | ZoneContents(..) | Load(..) | Scenery(..) | BodyMessages(..)
         | Answer(..) | Stopped => role == Role::Conceptual,
@@ -69,7 +70,7 @@ fn may_tell_dynamic(role: Role, message: &ToDynamic) -> bool {
     match message {
         Roll(..) | Catalog(..) | Zones(..) | ZoneContents(..) | Load(..) | Scenery(..) | BodyMessages(..)
         | StatusRequest(..) | Halt | Drained(..) | Pins(..) => role == Role::Manager,
-        Watch(..) | Inputs(..) | ListGhosts | Fire(..) | Emote(..) => role.has_clients(),
+        Watch(..) | Unfollow(..) | Inputs(..) | ListGhosts | Fire(..) | Emote(..) => role.has_clients(),
         Border(..) => role == Role::Dynamic,
     }
 }
@@ -77,8 +78,8 @@ fn may_tell_dynamic(role: Role, message: &ToDynamic) -> bool {
 fn may_tell_gateway(role: Role, message: &ToGateway) -> bool {
     use ToGateway::*;
     match message {
-        Zones(..) | StatusRequest(..) | BrainStatusRequest(..) => role == Role::Manager,
-        State(..) | Ghosts(..) => role == Role::Dynamic,
+        Zones(..) | StatusRequest(..) | BrainStatusRequest(..) | Regions(..) => role == Role::Manager,
+        State(..) | Ghosts(..) | Overloaded(..) => role == Role::Dynamic,
         Catalog(..) | Admit(..) | AvatarLocation(..) | Evict(..) | Supersede(..) | Reply(..) | Menu(..)
         | Notice(..) | Fields(..) | VisualState(..) | Client(..) | Asset(..) | WatchRange(..) | Areas(..)
         | Land(..) | WorldLook(..) | Brains(..) | Creatures(..) | Retired(..) | Team(..) => {

@@ -28,7 +28,18 @@ pub enum CloseReason {
     Lost(String),
 }
 
+const BUSY: &str = "the server is too busy to take a connection";
+
 impl CloseReason {
+    pub(crate) fn busy() -> Self {
+        Self::Lost(BUSY.to_owned())
+    }
+
+    /// Whether the server is there, and has more connections or handshakes than it can take now.
+    pub fn is_busy(&self) -> bool {
+        matches!(self, Self::Lost(reason) if reason == BUSY)
+    }
+
     pub(crate) fn no_answer(peer: SocketAddr, silence: Duration) -> Self {
         Self::Lost(format!("no answer from {peer} for {} s", silence.as_secs()))
     }

@@ -7,6 +7,8 @@ use crate::event::CloseReason;
 
 /// A client that has received nothing for this long starts to ping its server.
 const PROBE_AFTER: Duration = Duration::from_millis(500);
+/// The same for one that expects to wait. Keep-alives are answered more often than this.
+const PATIENT_PROBE_AFTER: Duration = Duration::from_secs(5);
 const PROBE_INTERVAL: Duration = Duration::from_millis(100);
 /// It gives up after this long, and two round trips.
 const SERVER_TIMEOUT: Duration = Duration::from_secs(2);
@@ -17,17 +19,23 @@ pub(crate) struct ServerProbe {
     received_at: Instant,
     probe_at: Instant,
     probes: u32,
+    probe_after: Duration,
     timeout: Duration,
 }
 
 impl ServerProbe {
     pub(crate) fn new(now: Instant, round_trip: Duration) -> Self {
         let timeout = SERVER_TIMEOUT + 2 * round_trip;
-        Self { received_at: now, probe_at: now + PROBE_AFTER, probes: 0, timeout }
+        Self { received_at: now, probe_at: now + PROBE_AFTER, probes: 0, probe_after: PROBE_AFTER, timeout }
     }
 
     pub(crate) fn note_received(&mut self, now: Instant) {
-        (self.received_at, self.probe_at, self.probes) = (now, now + PROBE_AFTER, 0);
+        (self.received_at, self.probe_at, self.probes) = (now, now + self.probe_after, 0);
+    }
+
+    pub(crate) fn set_patient(&mut self, now: Instant, is_patient: bool) {
+        self.probe_after = if is_patient { PATIENT_PROBE_AFTER } else { PROBE_AFTER };
+        self.note_received(now);
     }
 
     /// When [`Self::poll`] next has something to say.

@@ -69,6 +69,17 @@ impl ClientEndpoint {
         }
     }
 
+    /// Whether it reaches gateways at their UDP addresses.
+    pub(crate) fn is_udp(&self) -> bool {
+        !matches!(self.0, Sockets::WebSocket(_))
+    }
+
+    pub(crate) fn set_patient(&mut self, id: ConnectionId, is_patient: bool) {
+        if let Sockets::Native(endpoint) = &mut self.0 {
+            endpoint.set_patient(id, is_patient);
+        }
+    }
+
     pub fn receive(&mut self) {
         on_either!(&mut self.0, receive())
     }

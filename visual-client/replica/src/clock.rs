@@ -66,6 +66,11 @@ impl Clock {
             Self { samples: [(offset, 0)].into(), sequence: None, offset: Slewed::new(now, offset), delay };
     }
 
+    /// Another gateway numbers its snapshots afresh.
+    pub(crate) fn forget_sequence(&mut self) {
+        self.sequence = None;
+    }
+
     pub(crate) fn observe(&mut self, now: Time, stamp: Time, sequence: u16) {
         let ahead = self.sequence.map_or(1, |last| sequence.wrapping_sub(last) as i16);
         if ahead > 0 {

@@ -107,6 +107,11 @@ impl Dialer {
         self.gateway
     }
 
+    /// Whether a handshake is under way.
+    pub fn is_dialling(&self) -> bool {
+        matches!(self.phase, Phase::Dialling { .. })
+    }
+
     /// Whether every gateway has failed to answer since one last did.
     pub fn is_unanswered(&self) -> bool {
         self.failed_dials >= self.gateway_count

@@ -36,6 +36,11 @@ impl InputStream {
         };
     }
 
+    /// Goes on predicting on another gateway, which is sent the unapplied inputs at once.
+    pub(crate) fn moved(&mut self) {
+        (self.acks, self.has_unsent_acks, self.is_trusted, self.datagram_is_due) = (None, false, false, true);
+    }
+
     pub(crate) fn prediction(&self) -> Option<&Prediction> {
         self.prediction.as_ref()
     }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use dee_geometry::terrain::Land;
 use dee_model::asset::Hash;
 use dee_model::catalog::World;
-use dee_model::space::Bounds;
-use dee_model::terrain::{Area, PatchEdit, PatchEdits, PatchId, Terrain};
+use dee_model::space::{Bounds, Vector};
+use dee_model::terrain::{Area, DRAW_DISTANCE_M, PatchEdit, PatchEdits, PatchId, Terrain};
 
 /// Four times the patches that are near enough to be sent. Any more that a server sends are ignored.
 const MAX_EDITS: usize = 1 << 17;
@@ -81,7 +81,9 @@ impl Landscape {
 
     pub(crate) fn apply(&mut self, edits: PatchEdits) {
         for (patch, edit) in edits {
-            if edit.is_empty() {
+            if self.edits.get(&patch) == Some(&edit) {
+                continue;
+            } else if edit.is_empty() {
                 self.edits.remove(&patch);
             } else if self.edits.len() < MAX_EDITS {
                 self.edits.insert(patch, edit.clone());
@@ -98,6 +100,12 @@ impl Landscape {
     pub(crate) fn forget(&mut self, area: Area) {
         let within = self.edits.keys().filter(|patch| patch.area(area.world) == area);
         self.apply(within.map(|&patch| (patch, Arc::default())).collect());
+    }
+
+    /// Forgets the edits that are too far away to be drawn.
+    pub(crate) fn forget_far_from(&mut self, position: Vector) {
+        let far = self.edits.keys().filter(|patch| patch.bounds().distance_squared(position) > DRAW_DISTANCE_M.powi(2));
+        self.apply(far.map(|&patch| (patch, Arc::default())).collect());
     }
 
     fn with_pixels(&self, terrain: &Terrain) -> Arc<Terrain> {

@@ -54,6 +54,13 @@ impl Personal {
         *self = Self { revision: self.revision + 1, panel, ready_at, next_seen, ..Self::default() };
     }
 
+    /// After a move the new gateway sends as much, except the language. A cut scene goes on.
+    pub(crate) fn moved(&mut self) {
+        let kept = (self.language.clone(), self.camera_playback.take());
+        self.reset();
+        (self.language, self.camera_playback) = kept;
+    }
+
     pub(crate) fn set_screen(&mut self, name: String, screen: Option<Screen>) {
         match screen {
             Some(screen) => self.revise().screens.insert(name, screen),

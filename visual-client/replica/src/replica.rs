@@ -1,10 +1,11 @@
 //! One client as a state machine: messages and time go in, and messages, events and poses come out.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use dee_client_protocol::message::{Credential, FromClient, Overlay, Reply, ShownEntity, ToClient};
+use dee_client_protocol::message::{Credential, FromClient, Hello, Overlay, Reply, ShownEntity, ToClient};
 use dee_client_protocol::snapshot::Snapshot;
 use dee_geometry::terrain::Land;
 use dee_model::asset::Hash;
@@ -64,6 +65,8 @@ pub struct Replica {
     corrections: CorrectionLog,
     overlay: Option<Overlay>,
     queue_place: Option<u32>,
+    /// The address of the gateway that the client has been asked to move to.
+    move_offer: Option<String>,
     /// When the connection was lost. What is drawn stands still from then.
     lost_at: Option<Time>,
 }
@@ -84,6 +87,7 @@ impl Replica {
             corrections: CorrectionLog::default(),
             overlay: None,
             queue_place: None,
+            move_offer: None,
             lost_at: None,
         }
     }
@@ -97,7 +101,7 @@ impl Replica {
     /// The connection has gone. The view stays as it was until the next one is welcomed.
     pub fn disconnected(&mut self, now: Time) {
         self.session.disconnected();
-        self.queue_place = None;
+        (self.queue_place, self.move_offer) = (None, None);
         self.lost_at.get_or_insert(now);
     }
 
@@ -172,7 +176,8 @@ impl Replica {
             ToClient::CameraPlay(playback) => self.personal.revise().camera_playback = Some(playback),
             ToClient::Language(language) => self.personal.revise().language = Arc::new(language),
             ToClient::Queued(place) => self.queue_place = Some(place),
-            ToClient::Title(_) => {}
+            ToClient::Move(address) => self.move_offer = Some(address),
+            ToClient::Title(_) | ToClient::Arrived => {}
         }
     }
 
@@ -185,6 +190,45 @@ impl Replica {
         self.personal.reset();
         self.inputs.reset(now.tick());
         (self.overlay, self.queue_place, self.lost_at) = (None, None, None);
+    }
+
+    /// Says that the owner follows a [`GatewayMove`](crate::GatewayMove), and which address it is dialling. Call it
+    /// before each connection opens.
+    pub fn allow_moves(&mut self, dialled: String) {
+        self.session.allow_moves(dialled);
+    }
+
+    pub(crate) fn take_move_offer(&mut self) -> Option<String> {
+        self.move_offer.take()
+    }
+
+    pub(crate) fn hello(&self) -> Hello {
+        self.session.hello()
+    }
+
+    /// Goes over to a gateway that has sent these messages, and was told this locale.
+    pub(crate) fn arrive(&mut self, now: Time, messages: Vec<ToClient>, locale: Option<&str>) {
+        self.session.moved(locale);
+        self.clock.forget_sequence();
+        self.fetcher.reconnected();
+        self.personal.moved();
+        self.inputs.moved();
+        if let Some(MovementState { position, .. }) = self.movement() {
+            self.scene.change_landscape(|landscape| landscape.forget_far_from(position));
+        }
+        let (mut unseen, mut is_first_panel) = (BTreeSet::from_iter(self.entities().map(|(id, _)| id)), true);
+        for message in messages {
+            match &message {
+                ToClient::Show(shown) => _ = unseen.remove(&shown.entity),
+                // The old gateway has sent the same, and the player may have closed the panel since.
+                ToClient::Panel(_) if std::mem::take(&mut is_first_panel) => continue,
+                ToClient::Signal(_) => continue,
+                _ => {}
+            }
+            self.receive(now, message);
+        }
+        unseen.into_iter().for_each(|id| self.scene.hide(id));
+        self.move_offer = None;
     }
 
     fn show(&mut self, now: Time, shown: ShownEntity) {

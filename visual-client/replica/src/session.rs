@@ -19,6 +19,8 @@ pub(crate) struct Session {
     admitted: bool,
     quitting: bool,
     overlay: bool,
+    /// The address that was dialled, if the client can move between gateways.
+    dialled: Option<String>,
     last_verb: u64,
     /// The idempotency key of the next verb.
     key: Option<IdempotencyKey>,
@@ -44,6 +46,7 @@ impl Session {
             admitted: false,
             quitting: false,
             overlay: false,
+            dialled: None,
             last_verb: 0,
             key: None,
             verbs: VecDeque::new(),
@@ -72,6 +75,14 @@ impl Session {
             // The hello may have gone already. If it has not, the outbox is emptied before it does.
             self.outbox.push_back(FromClient::Locale(locale));
         }
+    }
+
+    pub(crate) fn hello(&self) -> Hello {
+        self.hello.clone()
+    }
+
+    pub(crate) fn allow_moves(&mut self, dialled: String) {
+        self.dialled = Some(dialled);
     }
 
     pub(crate) fn is_admitted(&self) -> bool {
@@ -103,6 +114,18 @@ impl Session {
     pub(crate) fn welcomed(&mut self) {
         self.admitted = true;
         self.hello.resuming = true;
+        self.outbox.extend(self.dialled.clone().map(FromClient::CanMove));
+        self.resume();
+    }
+
+    /// The client is now on a gateway that was told this locale.
+    pub(crate) fn moved(&mut self, locale: Option<&str>) {
+        self.outbox.retain(|it| !matches!(it, FromClient::Act(_) | FromClient::Menu(_) | FromClient::Fetch(_)));
+        self.outbox.extend(self.hello.locale.clone().filter(|own| Some(&**own) != locale).map(FromClient::Locale));
+        self.resume();
+    }
+
+    fn resume(&mut self) {
         self.verbs_sent = 0;
         self.send_verbs();
         self.outbox.extend(self.menus.iter().copied().map(FromClient::Menu));

@@ -116,6 +116,10 @@ impl View {
         });
         entity.entity_type = shown.entity_type;
         entity.overrides = shown.overrides;
+        // A rider is drawn on its carrier, so its own track has been followed only roughly.
+        if entity.mount.is_some() && shown.mount.is_none() && shown.motion.tick >= entity.motion().tick {
+            entity.track = Track::new(shown.motion);
+        }
         entity.mount = shown.mount.map(|mount| *mount);
         entity.track.push(shown.motion, render_time);
         entity.set_fields(true, shown.fields);

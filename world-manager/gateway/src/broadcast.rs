@@ -86,12 +86,12 @@ impl<'a> Broadcast<'a> {
     }
 
     /// Brings the mirror up to `now`, and queues each new motion for its viewers' snapshots.
-    pub(crate) fn advance(&mut self, now: Time) {
+    pub(crate) fn advance(&mut self, now: Time, round: u64) {
         for entity in self.mirror.advance(now) {
             self.remove(entity);
         }
-        self.mirror.take_moved(|body| {
-            body.viewers().iter().for_each(|viewer| self.clients.by_slot(*viewer).body_moved(body.slot));
+        self.mirror.publish_motions(now, round, |viewer, body, number, tier| {
+            self.clients.by_slot(viewer).body_moved(body, number, tier)
         });
     }
 

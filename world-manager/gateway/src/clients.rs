@@ -15,6 +15,10 @@ pub(crate) struct Clients {
 }
 
 impl Clients {
+    pub(crate) fn len(&self) -> usize {
+        self.all.len()
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.by_connection.is_empty()
     }

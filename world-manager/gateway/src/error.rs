@@ -13,6 +13,10 @@ pub(crate) enum ClientError {
     SecondHello,
     #[error("a client asks for the title screen only once, before it says who it is")]
     SecondTitle,
+    #[error("a client in the queue may only change its locale or quit")]
+    NotYetIn,
+    #[error("{}", tr!("the server is full; try again later"))]
+    QueueFull,
     #[error("too many messages")]
     TooManyMessages,
     #[error(transparent)]
@@ -33,7 +37,7 @@ impl ClientError {
         match self {
             Self::TooManyMessages | Self::TooManyFetches => Some(Violation::Flooding),
             Self::FetchBeforeAdmission | Self::FetchOutOfRange => Some(Violation::Probing),
-            Self::NoHello | Self::SecondHello | Self::SecondTitle | Self::BadDatagram(_) | Self::AvatarReplaced => None,
+            Self::NoHello | Self::NotYetIn | Self::QueueFull | Self::SecondHello | Self::SecondTitle | Self::BadDatagram(_) | Self::AvatarReplaced => None,
         }
     }
 }

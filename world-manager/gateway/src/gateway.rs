@@ -1,21 +1,22 @@
 //! Routes each message to the part that handles it, and says in what order the parts run.
 
-use std::net::IpAddr;
+mod joining;
+
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use dee_admin_protocol::cluster::NodeReport;
-use dee_client_protocol::message::{FromClient, Hello, ToClient, check_name};
-use dee_cluster_protocol::message::{ClientOrigin, Message, ToConceptual, ToGateway, ToManager};
+use dee_client_protocol::message::{FromClient, ToClient};
+use dee_cluster_protocol::message::{Message, ToGateway, ToManager};
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_geometry::terrain::Land;
 use dee_model::catalog::Catalog;
 use dee_model::ids::{ConnectionId, EntityId, NodeId, WorldId};
 use dee_model::input::Input;
-use dee_model::locale;
 use dee_model::node::{Peer, Role};
-use dee_model::space::Vector;
 use dee_model::time::{Tick, Time};
 
+use crate::admission::{Admission, Shedding};
 use crate::asset_server::AssetServer;
 use crate::broadcast::Broadcast;
 use crate::client::Client;
@@ -28,15 +29,20 @@ use crate::mirror::Mirror;
 use crate::output::{ClientOutput, CreatureEvent, InputBatch, Outputs};
 use crate::overlay::{DebugOverlay, ROUNDS_PER_OVERLAY};
 use crate::pending::PendingConnections;
+use crate::regions::Regions;
 use crate::round::{Round, RoundClock};
 use crate::zones::ZoneWatcher;
+
+const SUPERSEDED: &str = "the session has connected again";
 
 /// A gateway's core.
 #[derive(Debug, Default)]
 pub struct Gateway {
     links: Links,
     pending: PendingConnections,
+    admission: Admission,
     clients: Clients,
+    regions: Regions,
     mirror: Mirror,
     /// The catalog as clients are sent it.
     client_catalog: Arc<Catalog>,
@@ -59,6 +65,22 @@ impl Gateway {
         self.languages.set_page_url(url);
     }
 
+    /// Says where players reach this gateway. Without that, none moves to or from it.
+    pub fn set_address(&mut self, address: SocketAddr) {
+        self.regions.set_address(address);
+    }
+
+    /// Says what share of the time since the last call the process was busy. Call it several times a second. A
+    /// gateway that is never told takes itself to have room.
+    pub fn set_load(&mut self, now: Time, busy_share: f32) {
+        self.admission.record_load(now, busy_share);
+    }
+
+    /// The same, averaged over most of a second.
+    pub fn load(&self) -> f32 {
+        self.admission.load()
+    }
+
     /// Whether a client could be let in.
     pub fn ready(&self) -> bool {
         self.links.manager().is_some() && self.links.ready_rules().is_some()
@@ -72,7 +94,7 @@ impl Gateway {
     pub fn report(&self) -> NodeReport {
         let players = self.players().count();
         let creatures = (self.clients.with_avatars().count() - players) as u64;
-        NodeReport { ready: self.ready(), players: players as u64, creatures, ..NodeReport::default() }
+        NodeReport { ready: self.ready(), players: players as u64, creatures, queued: self.admission.queued() as u64, overloaded: self.admission.shedding(&self.clients) != Shedding::None, ..NodeReport::default() }
     }
 
     /// Each player's avatar and connection.
@@ -165,6 +187,8 @@ impl Gateway {
     ) -> Result<(), ClientError> {
         if self.pending.contains(connection) {
             return self.greet(now, connection, message, out);
+        } else if self.admission.applicant(connection).is_some() {
+            return self.hear_applicant(connection, message, out);
         }
         let Some(client) = self.clients.by_connection(connection) else { return Ok(()) };
         // Fetches are limited by their own window.
@@ -172,7 +196,9 @@ impl Gateway {
             client.count_message(now)?;
         }
         match message {
-            FromClient::Hello(_) => return Err(ClientError::SecondHello),
+            FromClient::Hello(_) | FromClient::Arrive(..) => return Err(ClientError::SecondHello),
+            FromClient::CanMove(dialled) if self.regions.is_own_address(&dialled) => client.allow_moves(),
+            FromClient::CanMove(_) => {}
             FromClient::Title(_) => return Err(ClientError::SecondTitle),
             FromClient::Locale(tag) => {
                 client.request_locale(&tag);
@@ -193,32 +219,6 @@ impl Gateway {
         Ok(())
     }
 
-    /// Takes a message from a client that has not said who it is.
-    fn greet(&mut self, now: Time, connection: ConnectionId, message: FromClient, out: &mut Outbox) -> Result<(), ClientError> {
-        match (message, self.clients.by_connection(connection)) {
-            (FromClient::Hello(hello), _) => self.add_player(connection, hello, out),
-            (FromClient::Title(tag), None) => {
-                self.pending.request_title(now, connection, tag.as_deref().and_then(locale::normalise));
-                self.clients.add(|slot| Client::visitor(slot, connection));
-            }
-            (FromClient::Title(_), Some(_)) => return Err(ClientError::SecondTitle),
-            (FromClient::Fetch(fetch), Some(visitor)) => self.assets.fetch(visitor, fetch)?,
-            _ => return Err(ClientError::NoHello),
-        }
-        Ok(())
-    }
-
-    /// Visitors wait until the gateway has had a catalog.
-    fn send_titles(&mut self) {
-        if self.client_catalog.worlds.is_empty() {
-            return;
-        }
-        for (connection, locale) in self.pending.take_title_requests() {
-            let title = self.languages.title(locale.as_deref());
-            self.with_client(connection, |visitor, outputs| visitor.send_encoded(title, outputs));
-        }
-    }
-
     fn route_node_message(&mut self, now: Time, from: NodeId, message: ToGateway, out: &mut Outbox) {
         let mut broadcast = Broadcast::new(&mut self.mirror, &mut self.clients, &mut self.outputs);
         match message {
@@ -226,6 +226,8 @@ impl Gateway {
             ToGateway::StatusRequest(number) | ToGateway::BrainStatusRequest(number, _) => {
                 out.send(from, ToManager::StatusReport(number, self.report()))
             }
+            ToGateway::Regions(regions) => self.regions.set(regions),
+            ToGateway::Overloaded(is_overloaded) => self.admission.set_overloaded(from, is_overloaded),
             ToGateway::State(state) => broadcast.zone_state(now, from, state, &mut self.inputs, out),
             ToGateway::Ghosts(entities) => self.overlay.set_ghosts(from, entities),
             // Only the present rules may send the rest.
@@ -251,7 +253,10 @@ impl Gateway {
                 }
             }
             ToGateway::Reply(connection, reply) => {
-                self.with_client(connection, |client, outputs| client.reply(reply, outputs))
+                let client = self.clients.by_connection(connection);
+                if let Some(submitted_at) = client.and_then(|client| client.reply(reply, &mut self.outputs)) {
+                    self.admission.record_reply(now.since(submitted_at));
+                }
             }
             ToGateway::WatchRange(connection, tether) => {
                 self.with_client(connection, |client, _| client.set_tether(now, tether))
@@ -265,7 +270,9 @@ impl Gateway {
             ToGateway::Client(connection, message) => self.send(connection, message),
             ToGateway::Evict(connection, reason) => self.close(connection, reason, out),
             ToGateway::Supersede(connection) => {
-                self.hang_up(connection, "the session has connected again", out)
+                if !self.clients.by_connection(connection).is_some_and(|client| client.supersede(now)) {
+                    self.hang_up(connection, SUPERSEDED, out)
+                }
             }
             ToGateway::Creatures(all) => {
                 all.into_iter().for_each(|(id, world, at)| self.add_creature(now, from, id, world, at))
@@ -288,12 +295,13 @@ impl Gateway {
         }
         let number = self.clock.begin_round(now);
         self.zones.expire(now);
-        Broadcast::new(&mut self.mirror, &mut self.clients, &mut self.outputs).advance(now);
+        Broadcast::new(&mut self.mirror, &mut self.clients, &mut self.outputs).advance(now, number);
 
-        let round = Round { now, number, arrivals: self.mirror.take_arrivals() };
-        let (rules, mut too_slow) = (self.links.rules(), Vec::new());
+        let round = Round { now, number, shedding: self.admission.shedding(&self.clients), arrivals: self.mirror.take_arrivals() };
+        let (rules, mut lost) = (self.links.rules(), Vec::new());
         for client in self.clients.iter_mut() {
-            too_slow.extend(client.has_stopped_reading().then_some(client.connection()));
+            lost.extend(client.has_stopped_reading().then_some((client.connection(), "the connection is too slow")));
+            lost.extend(client.is_stranded(now).then_some((client.connection(), SUPERSEDED)));
             let Some(avatar) = client.avatar() else { continue };
             client.track_avatar(now, avatar, &mut self.mirror, &mut self.zones, rules, out);
             client.recheck_verbs(now, avatar, &self.mirror, rules, out);
@@ -315,8 +323,11 @@ impl Gateway {
             );
         }
         self.send_titles();
-        for connection in too_slow {
-            self.hang_up(connection, "the connection is too slow", out);
+        self.admission.run_round(now, &self.clients, &mut self.outputs);
+        self.regions.offer_moves(now, &mut self.clients, &mut self.outputs);
+        self.regions.send_census(now, &self.clients, self.admission.load(), self.links.manager(), out);
+        for (connection, reason) in lost {
+            self.hang_up(connection, reason, out);
         }
         for connection in self.pending.timed_out(now) {
             self.hang_up(connection, "no greeting in time", out);
@@ -359,101 +370,6 @@ impl Gateway {
         }
     }
 
-    fn add_player(&mut self, connection: ConnectionId, mut hello: Hello, out: &mut Outbox) {
-        if let Err(reason) = check_name(&hello.name) {
-            return self.close(connection, reason.to_string(), out);
-        }
-        hello.locale = hello.locale.as_deref().and_then(locale::normalise);
-        // A visitor's unanswered fetches end with its visit.
-        self.clients.remove(connection);
-        let origin = ClientOrigin { address: self.pending.remove(connection), admitted: false };
-        let client = self.clients.add(|slot| Client::player(slot, connection, hello, origin));
-        if let Some(rules) = self.links.ready_rules() {
-            client.request_admission(rules, out);
-        }
-    }
-
-    fn admit_player(
-        &mut self,
-        now: Time,
-        rules: NodeId,
-        connection: ConnectionId,
-        avatar: EntityId,
-        out: &mut Outbox,
-    ) {
-        let Some(client) = self.clients.by_connection(connection).filter(|it| !it.is_creature() && !it.is_visitor()) else {
-            return;
-        };
-        let is_first = client.avatar().is_none();
-        if let Err(error) = client.admit(now, rules, avatar, &self.mirror, &mut self.outputs, out) {
-            self.reject(connection, &error, out);
-        } else if is_first {
-            client.welcome(now, avatar, self.client_catalog.clone(), &mut self.outputs);
-            if self.languages.has_catalogues() {
-                client.send_language(&mut self.languages, &mut self.outputs);
-            }
-            client.follow_owner(&self.mirror, &mut self.inputs);
-            self.clients.bind_avatar(connection, avatar);
-        }
-    }
-
-    fn add_creature(
-        &mut self,
-        now: Time,
-        rules: NodeId,
-        creature: EntityId,
-        world: WorldId,
-        position: Vector,
-    ) {
-        let connection = connection_of(creature);
-        if self.clients.by_connection(connection).is_none() {
-            let client = self.clients.add(|slot| Client::creature(slot, connection, creature));
-            client.follow_owner(&self.mirror, &mut self.inputs);
-            self.clients.bind_avatar(connection, creature);
-            self.outputs.creatures.push((creature, CreatureEvent::Joined));
-        }
-        self.with_client(connection, |client, _| {
-            client.admit_creature(rules, creature);
-            client.set_location_hint(now, world, position);
-        });
-    }
-
-    fn reject(&mut self, connection: ConnectionId, error: &ClientError, out: &mut Outbox) {
-        if let Some(violation) = error.violation() {
-            self.with_client(connection, |client, _| client.report_violation(violation, out));
-        }
-        self.close(connection, error.to_string(), out);
-    }
-
-    fn close(&mut self, connection: ConnectionId, reason: String, out: &mut Outbox) {
-        self.disconnect(connection, ClientOutput::Close(reason), false, out);
-    }
-
-    fn hang_up(&mut self, connection: ConnectionId, reason: &'static str, out: &mut Outbox) {
-        self.disconnect(connection, ClientOutput::HangUp(reason), false, out);
-    }
-
-    /// Ends a connection. A creature has none, and stays until the rules retire it.
-    fn disconnect(&mut self, connection: ConnectionId, ending: ClientOutput, quit: bool, out: &mut Outbox) {
-        if self.pending.contains(connection)
-            || self.clients.by_connection(connection).is_some_and(|client| !client.is_creature())
-        {
-            self.outputs.clients.push((connection, ending));
-            self.remove_client(connection, quit, out);
-        }
-    }
-
-    fn remove_client(&mut self, connection: ConnectionId, quit: bool, out: &mut Outbox) {
-        self.pending.remove(connection);
-        let Some(client) = self.clients.remove(connection) else { return };
-        if let Some(creature) = client.avatar().filter(|_| client.is_creature()) {
-            self.outputs.creatures.push((creature, CreatureEvent::Left));
-        } else if let Some(rules) = self.links.ready_rules().filter(|_| !client.is_visitor()) {
-            out.send(rules, ToConceptual::Disconnect { connection, quit });
-        }
-        client.release(&mut self.mirror, &mut self.zones);
-    }
-
     fn send(&mut self, connection: ConnectionId, message: ToClient) {
         self.with_client(connection, |client, outputs| client.send(message, outputs));
     }
@@ -470,7 +386,10 @@ impl Core for Gateway {
     fn link_up(&mut self, _now: Time, peer: &Peer, out: &mut Outbox) {
         self.links.add(peer);
         match peer.role {
-            Role::Manager => self.zones.manager_linked(),
+            Role::Manager => {
+                self.zones.manager_linked();
+                self.regions.set(Vec::new());
+            }
             // New rules replace any that were linked.
             Role::Conceptual => self.rules_lost(out),
             Role::Dynamic => self.zones.node_linked(peer.id),
@@ -484,6 +403,7 @@ impl Core for Gateway {
             Some(Role::Dynamic) => {
                 self.mirror.node_lost(now, peer);
                 self.overlay.node_lost(peer);
+                self.admission.set_overloaded(peer, false);
             }
             _ => {}
         }
@@ -499,6 +419,7 @@ impl Core for Gateway {
         if now.tick() >= self.clock.next_round() {
             self.run_round(now, out);
         }
+        self.admit_queued(out);
         let rules = self.links.ready_rules();
         self.assets.serve(now.tick(), &mut self.clients, rules, &mut self.outputs, out);
         self.inputs.flush(out);
@@ -508,7 +429,7 @@ impl Core for Gateway {
 
     fn next_wake(&self) -> Option<Time> {
         let busy = !self.clients.is_empty() || !self.pending.is_empty() || self.mirror.awaits_handoffs();
-        let round = (busy || self.zones.has_lingering()).then_some(self.clock.next_round());
+        let round = (busy || self.zones.has_lingering() || self.regions.owes_census()).then_some(self.clock.next_round());
         round.into_iter().chain(self.assets.next_wake()).min().map(Tick::start)
     }
 }

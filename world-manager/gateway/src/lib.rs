@@ -5,8 +5,10 @@
 //!
 //! Start at `gateway.rs`, which routes every message and orders each round. What is kept for each client is in
 //! `client/`, and a verb's whole way through the gateway is in `client/verbs.rs`. Edits of the land are kept once, in
-//! `mirror/land.rs`, and sent to each client by `client/land.rs`.
+//! `mirror/land.rs`, and sent to each client by `client/land.rs`. `admission/` decides who is let in, and
+//! `regions.rs` who moves to another gateway.
 
+mod admission;
 mod asset_cache;
 mod asset_server;
 mod broadcast;
@@ -21,6 +23,7 @@ mod mirror;
 mod output;
 mod overlay;
 mod pending;
+mod regions;
 mod round;
 mod slot;
 mod zones;

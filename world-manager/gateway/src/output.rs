@@ -1,7 +1,9 @@
 //! What a gateway has queued for clients, for creatures' brains and for zones.
 
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
+use dee_client_protocol::limits::MAX_DATAGRAM_BYTES;
 use dee_client_protocol::message::ToClient;
+use dee_client_protocol::snapshot::SnapshotWriter;
 use dee_cluster_protocol::message::{InputRun, ToDynamic};
 use dee_cluster_protocol::role::Outbox;
 use dee_model::ids::{ConnectionId, EntityId, NodeId};
@@ -36,21 +38,45 @@ pub enum CreatureEvent {
 pub(crate) struct Outputs {
     pub(crate) clients: Vec<(ConnectionId, ClientOutput)>,
     pub(crate) creatures: Vec<(EntityId, CreatureEvent)>,
+    snapshots: BytesMut,
+}
+
+impl Outputs {
+    /// Returns the datagram's length. Snapshots are dropped as soon as they are sent, so they share allocations.
+    pub(crate) fn send_snapshot(&mut self, connection: ConnectionId, snapshot: SnapshotWriter) -> usize {
+        if self.snapshots.capacity() < MAX_DATAGRAM_BYTES {
+            self.snapshots.reserve(64 * MAX_DATAGRAM_BYTES);
+        }
+        let datagram = snapshot.finish_in(&mut self.snapshots);
+        let bytes = datagram.len();
+        self.clients.push((connection, ClientOutput::Datagram(datagram)));
+        bytes
+    }
 }
 
 /// Inputs gathered since the last wake, so that each dynamic node gets them in one message.
 #[derive(Debug, Default)]
-pub(crate) struct InputBatch(Vec<(NodeId, InputRun)>);
+pub(crate) struct InputBatch {
+    runs: Vec<(NodeId, InputRun)>,
+    /// Characters whose state is no longer wanted from these nodes.
+    unfollowed: Vec<(NodeId, EntityId)>,
+}
 
 impl InputBatch {
     pub(crate) fn push(&mut self, node: NodeId, run: InputRun) {
-        self.0.push((node, run));
+        self.unfollowed.retain(|it| *it != (node, run.entity));
+        self.runs.push((node, run));
+    }
+
+    pub(crate) fn unfollow(&mut self, node: NodeId, entity: EntityId) {
+        self.unfollowed.push((node, entity));
     }
 
     pub(crate) fn flush(&mut self, out: &mut Outbox) {
-        while let Some(&(node, _)) = self.0.first() {
-            let runs = self.0.extract_if(.., |(to, _)| *to == node).map(|(_, run)| run);
+        while let Some(&(node, _)) = self.runs.first() {
+            let runs = self.runs.extract_if(.., |(to, _)| *to == node).map(|(_, run)| run);
             out.send(node, ToDynamic::Inputs(runs.collect()));
         }
+        self.unfollowed.drain(..).for_each(|(node, entity)| out.send(node, ToDynamic::Unfollow(entity)));
     }
 }

@@ -6,6 +6,8 @@ use dee_model::ids::WorldId;
 use dee_model::space::Bounds;
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
 
+use crate::admission::Shedding;
+
 /// After a round this late, either the clock has jumped or every client has given up already.
 const CLOCK_JUMP: Duration = Duration::from_secs(10);
 /// A round this many ticks late means that the gateway was kept from running.
@@ -14,6 +16,7 @@ const STALL_TICKS: u64 = 3;
 pub(crate) struct Round {
     pub(crate) now: Time,
     pub(crate) number: u64,
+    pub(crate) shedding: Shedding,
     /// Where a body has appeared or jumped since the last round.
     pub(crate) arrivals: Vec<(WorldId, Bounds)>,
 }

@@ -10,6 +10,7 @@ mod lost_nodes;
 mod manager;
 mod membership;
 mod placement;
+mod regions;
 mod reply;
 mod roll_call;
 mod routing;

@@ -20,6 +20,7 @@ use crate::forwarded::ForwardedRequests;
 use crate::lost_nodes::LostNodes;
 use crate::membership::Membership;
 use crate::placement::{Placement, PlacementPolicy, spawn_zones};
+use crate::regions::Regions;
 use crate::reply::reply;
 use crate::roll_call::RollCall;
 use crate::routing::BodyRouter;
@@ -51,6 +52,7 @@ pub struct Manager {
     lost_nodes: LostNodes,
     roll_call: RollCall,
     placement: Placement,
+    regions: Regions,
     router: BodyRouter,
     forwarded: ForwardedRequests,
     polls: StatusPolls,
@@ -66,6 +68,7 @@ impl Manager {
             lost_nodes: LostNodes::default(),
             roll_call: RollCall::default(),
             placement: Placement::new(settings.placement),
+            regions: Regions::default(),
             router: BodyRouter::default(),
             forwarded: ForwardedRequests::default(),
             polls: StatusPolls::default(),
@@ -324,6 +327,9 @@ impl Core for Manager {
             Role::Gateway | Role::Brain => out.send(peer.id, ToGateway::Zones(self.placement.map())),
             Role::Manager | Role::Conceptual | Role::Operator => return,
         }
+        if peer.role == Role::Gateway {
+            self.regions.review(now, &self.members, out);
+        }
         self.members.send_roster(now, out);
     }
 
@@ -337,6 +343,8 @@ impl Core for Manager {
             self.rules_lost(out);
         } else if peer.role == Role::Dynamic {
             self.dynamic_lost(node, out);
+        } else if peer.role == Role::Gateway {
+            self.regions.review(now, &self.members, out);
         }
         self.members.send_roster(now, out);
     }
@@ -348,6 +356,7 @@ impl Core for Manager {
                 self.receive_admin_request(now, RequestId { caller: from, number }, request, out);
             }
             (_, ToManager::Need(zones)) => self.placement.request_zones(zones),
+            (Role::Gateway, ToManager::Census(census)) => self.regions.record(now, from, census, &self.members, out),
             (_, ToManager::StatusReport(number, report)) => self.polls.record(number, from, report),
             (Role::Conceptual, ToManager::Roll(term, catalog)) if term >= self.roll_call.term() => {
                 self.begin_roll_call(now, from, term, catalog, out);

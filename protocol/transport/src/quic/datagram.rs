@@ -5,7 +5,7 @@
 //! (RFC 8446, section 7.5), one for each direction, and the cipher is AES-128-GCM.
 //!
 //! ```text
-//! kind: 8   channel: 40   number: 32  in the clear, and authenticated; the number is the nonce
+//! kind: 8   channel: 32   number: 16  in the clear, and authenticated; they are the low bits of the nonce
 //! payload, tag: 128                   encrypted
 //! ```
 //!
@@ -24,8 +24,8 @@ use super::socket::Socket;
 use crate::event::CloseReason;
 use crate::probe::ServerProbe;
 
-const HEADER_BYTES: usize = 1 + CHANNEL_ID_BYTES + size_of::<u32>();
-const CHANNEL_ID_BYTES: usize = 5;
+const HEADER_BYTES: usize = 1 + CHANNEL_ID_BYTES + size_of::<u16>();
+const CHANNEL_ID_BYTES: usize = 4;
 const KEY_BYTES: usize = 16;
 /// What one key may seal (RFC 9001, appendix B.1.1), which is five months of play. The client then dials again.
 const MAX_PACKETS: u32 = 1 << 28;
@@ -83,6 +83,11 @@ struct ReplayWindow {
 }
 
 impl ReplayWindow {
+    /// The number nearest to the latest that has these low bits.
+    fn expand(&self, low_bits: u16) -> u32 {
+        self.latest.saturating_add_signed(low_bits.wrapping_sub(self.latest as u16).cast_signed().into())
+    }
+
     fn accept(&mut self, number: u32) -> bool {
         if number > self.latest {
             if number - self.latest > 1 {
@@ -161,7 +166,7 @@ impl DatagramChannel {
             let start = buffer.len();
             buffer.push(kind);
             buffer.extend_from_slice(&self.channel_id);
-            buffer.extend_from_slice(&self.sent.to_be_bytes());
+            buffer.extend_from_slice(&(self.sent as u16).to_be_bytes());
             buffer.extend_from_slice(payload);
             let (header, payload) = buffer[start..].split_at_mut(HEADER_BYTES);
             let tag = self.keys[0].seal_in_place_separate_tag(nonce(self.sent), Aad::from(header), payload);
@@ -172,7 +177,7 @@ impl DatagramChannel {
     /// The kind and payload of a packet that the other end sealed, and that has not come before.
     fn open(&mut self, mut packet: BytesMut) -> Option<(u8, BytesMut)> {
         let (header, sealed) = packet.split_first_chunk_mut::<HEADER_BYTES>()?;
-        let (kind, number) = (header[0], u32::from_be_bytes(*header.last_chunk()?));
+        let (kind, number) = (header[0], self.received.expand(u16::from_be_bytes(*header.last_chunk()?)));
         let length = self.keys[1].open_in_place(nonce(number), Aad::from(header), sealed).ok()?.len();
         self.traffic.received_packets += 1;
         self.traffic.received_bytes += packet.len() as u64;
@@ -224,6 +229,10 @@ impl DatagramChannel {
         }
     }
 
+    pub(super) fn set_patient(&mut self, now: Instant, is_patient: bool) {
+        self.probe.iter_mut().for_each(|probe| probe.set_patient(now, is_patient));
+    }
+
     /// When [`Self::probe`] next has something to do.
     pub(super) fn probe_at(&self) -> Option<Instant> {
         Some(self.probe.as_ref()?.due())
@@ -249,4 +258,18 @@ fn nonce(number: u32) -> Nonce {
     let mut nonce = [0; NONCE_LEN];
     nonce[NONCE_LEN - size_of::<u32>()..].copy_from_slice(&number.to_be_bytes());
     Nonce::assume_unique_for_key(nonce)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ReplayWindow;
+
+    #[test]
+    fn numbers_are_recovered_from_their_low_bits_as_those_wrap() {
+        let mut window = ReplayWindow::default();
+        for number in (1..200_000).step_by(7).flat_map(|number: u32| [number + 1, number]) {
+            assert_eq!(window.expand(number as u16), number);
+            assert!(window.accept(number) && !window.accept(number));
+        }
+    }
 }

@@ -24,9 +24,9 @@ use crate::event::{CloseReason, Event};
 use crate::tls::{Identity, Trust};
 use crate::webtransport::{self, OriginCheck, Session};
 
-/// What one call of `receive` spends on beginning handshakes, so that new clients cannot stall connected
-/// ones. The other handshakes wait for the next call.
-const HANDSHAKE_BUDGET: Duration = Duration::from_millis(4);
+/// The most that one call of `receive` spends on beginning handshakes, so that new clients cannot stall
+/// connected ones. The other handshakes wait for the next call.
+const MAX_HANDSHAKE_BUDGET: Duration = Duration::from_millis(4);
 /// Batches read in one call of `receive`, so that a flood cannot keep the caller from its tick. Further
 /// packets wait in the socket's buffer, and are lost once that is full.
 const MAX_BATCHES_AT_ONCE: usize = 256;
@@ -38,6 +38,7 @@ pub struct Endpoint {
     quic: quinn_proto::Endpoint,
     socket: Socket,
     gate: HandshakeGate,
+    handshake_budget: Duration,
     connections: ConnectionTable,
     preamble: [u8; PREAMBLE_BYTES],
     /// Only a server that accepts WebTransport has one.
@@ -94,6 +95,7 @@ impl Endpoint {
             quic,
             socket,
             gate: HandshakeGate::default(),
+            handshake_budget: MAX_HANDSHAKE_BUDGET,
             connections: ConnectionTable::new(protocol),
             preamble: wire::preamble(protocol.version),
             allows_origin: None,
@@ -105,6 +107,16 @@ impl Endpoint {
     /// Sets how many connections any one address may have. The default is large, and unlimited for loopback.
     pub fn limit_each_address(&mut self, connections: Option<NonZeroUsize>) {
         self.gate.address_limit().set(connections);
+    }
+
+    /// Says how long each [`Self::receive`] has to spare for handshakes. It always begins one.
+    pub fn set_handshake_budget(&mut self, budget: Duration) {
+        self.handshake_budget = budget.min(MAX_HANDSHAKE_BUDGET);
+    }
+
+    /// Has a client that waits in a queue ping its server far less often, or as usual again.
+    pub fn set_patient(&mut self, id: ConnectionId, is_patient: bool) {
+        self.connections.set_patient(id, is_patient);
     }
 
     /// The count of each address's connections, for another transport of the same server to share.
@@ -277,12 +289,11 @@ impl Endpoint {
 
     fn admit(&mut self, now: Instant, incoming: Incoming) {
         if self.quic.open_connections() + self.gate.queued() >= MAX_CONNECTIONS {
-            let refusal = self.quic.refuse(incoming, &mut self.scratch);
-            return self.respond(now, &refusal);
+            return self.refuse(now, incoming);
         }
         match self.gate.check(&incoming) {
-            Verdict::Queue => self.gate.enqueue(incoming),
-            Verdict::Ignore => self.quic.ignore(incoming),
+            Verdict::Queue => self.gate.enqueue(now, incoming),
+            Verdict::Refuse => self.refuse(now, incoming),
             Verdict::Challenge => match self.quic.retry(incoming, &mut self.scratch) {
                 Ok(challenge) => self.respond(now, &challenge),
                 Err(error) => self.quic.ignore(error.into_incoming()),
@@ -290,7 +301,16 @@ impl Endpoint {
         }
     }
 
+    fn refuse(&mut self, now: Instant, incoming: Incoming) {
+        self.scratch.clear();
+        let refusal = self.quic.refuse(incoming, &mut self.scratch);
+        self.respond(now, &refusal);
+    }
+
     fn begin_handshakes(&mut self, now: Instant) {
+        while let Some(incoming) = self.gate.take_stale(now) {
+            self.refuse(now, incoming);
+        }
         let began = Instant::now();
         while let Some((incoming, permit)) = self.gate.dequeue() {
             self.scratch.clear();
@@ -307,7 +327,7 @@ impl Endpoint {
                     error.response.iter().for_each(|refusal| self.respond(now, refusal));
                 }
             }
-            if began.elapsed() > HANDSHAKE_BUDGET {
+            if began.elapsed() > self.handshake_budget {
                 break;
             }
         }

@@ -162,6 +162,14 @@ impl ConnectionTable {
         }
     }
 
+    pub(super) fn set_patient(&mut self, id: ConnectionId, is_patient: bool) {
+        if let Some(Some(channel)) = self.channels.get_mut(index_of(id))
+            && channel.connection() == id
+        {
+            channel.set_patient(Instant::now(), is_patient);
+        }
+    }
+
     pub(super) fn close(
         &mut self,
         id: ConnectionId,

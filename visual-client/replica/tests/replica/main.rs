@@ -4,6 +4,7 @@ mod assets;
 mod decoder;
 mod dialer;
 mod driving;
+mod gateway_move;
 mod land;
 mod personal;
 mod prediction;

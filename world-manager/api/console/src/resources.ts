@@ -59,10 +59,12 @@ export interface Node {
   ready: boolean;
   draining: boolean;
   overloaded: boolean;
+  load: number;
   zones: number;
   bodies: number;
   awake: number;
   players: number;
+  queued: number;
   creatures: number;
   script_errors: number;
   ticks: Timing;

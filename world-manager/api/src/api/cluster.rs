@@ -44,8 +44,10 @@ struct NodeInfo {
     ready: bool,
     /// Whether it has been drained, and is given no zones.
     draining: bool,
-    /// Whether it has lately missed steps.
+    /// Whether it has lately missed steps, or is sending players less detail.
     overloaded: bool,
+    /// The share of the last second that it was busy.
+    load: f32,
     zones: usize,
     /// The movable bodies that it owns.
     bodies: u64,
@@ -54,6 +56,8 @@ struct NodeInfo {
     /// Bodies that it has been handed since it started.
     handoffs: u64,
     players: u64,
+    /// Players who wait for it to have room.
+    queued: u64,
     creatures: u64,
     script_errors: u64,
     /// The ticks in which it has worked.
@@ -85,11 +89,13 @@ fn describe(
         ready: report.ready,
         draining,
         overloaded: report.overloaded,
+        load: report.load,
         zones: zones.len(),
         bodies: report.bodies,
         awake: report.awake,
         handoffs: report.handoffs,
         players: report.players,
+        queued: report.queued,
         creatures: report.creatures,
         script_errors: report.script_errors,
         ticks,

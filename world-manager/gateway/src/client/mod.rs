@@ -10,14 +10,17 @@ mod fetches;
 mod inputs;
 mod land;
 mod location;
+mod moving;
 mod presses;
 mod reach;
 mod session;
 mod snapshots;
 mod stream;
+mod thrift;
 mod verbs;
 mod view;
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -27,7 +30,7 @@ use dee_client_protocol::message::{Act, Hello, Reply, ToClient};
 use dee_cluster_protocol::message::{ClientOrigin, ToConceptual, ToDynamic, Violation};
 use dee_cluster_protocol::role::Outbox;
 use dee_model::catalog::Catalog;
-use dee_model::ids::{ConnectionId, EntityId, NodeId, WorldId};
+use dee_model::ids::{ConnectionId, ContentVersion, EntityId, NodeId, WorldId};
 use dee_model::input::{Input, PlayerState};
 use dee_model::locale;
 use dee_model::rate::{Rate, RateLimiter};
@@ -42,15 +45,17 @@ use self::inputs::{InputClock, InputQueue};
 use self::land::LandFeed;
 pub(crate) use self::land::NEAR_M;
 use self::location::AvatarLocation;
+use self::moving::Moving;
 use self::reach::Observer;
 use self::session::Session;
 use self::stream::ReliableStream;
+use self::thrift::Thrift;
 use self::verbs::VerbRelay;
 pub(crate) use self::view::View;
 use crate::error::ClientError;
 use crate::languages::Languages;
-use crate::mirror::{Body, Mirror, Viewer};
-use crate::output::{ClientOutput, CreatureEvent, InputBatch, Outputs};
+use crate::mirror::{Body, Mirror, Tier, Viewer};
+use crate::output::{CreatureEvent, InputBatch, Outputs};
 use crate::round::Round;
 use crate::slot::{BodySlot, ClientSlot};
 use crate::zones::{WatchedZones, ZoneWatcher};
@@ -59,6 +64,8 @@ use crate::zones::{WatchedZones, ZoneWatcher};
 const MESSAGE_RATE: Rate = Rate::per_second(500, 2000);
 /// Datagrams beyond this rate are ignored.
 const DATAGRAM_RATE: Rate = Rate::per_second(120, 120);
+/// What the transport adds to a snapshot.
+const DATAGRAM_OVERHEAD_BYTES: usize = 23;
 const EMOTE_RATE: Rate = Rate::per_second(2, 6);
 /// A change of locale costs a whole catalogue. One beyond this rate waits, and a later one replaces it.
 const LOCALE_RATE: Rate = Rate::per_second(1, 8);
@@ -75,6 +82,8 @@ pub(crate) struct Client {
     zones: Option<WatchedZones>,
     land: LandFeed,
     view: View,
+    thrift: Thrift,
+    moving: Moving,
     fetches: FetchQueue,
     shows_overlay: bool,
     message_limiter: RateLimiter,
@@ -115,6 +124,8 @@ impl Client {
             location: AvatarLocation::default(),
             zones: None,
             view: View::new(slot),
+            thrift: Thrift::default(),
+            moving: Moving::default(),
             fetches: FetchQueue::default(),
             shows_overlay: false,
             message_limiter: RateLimiter::default(),
@@ -162,7 +173,7 @@ impl Client {
 
     /// Asks the rules to admit a player.
     pub(crate) fn request_admission(&self, rules: NodeId, out: &mut Outbox) {
-        if let Some(request) = self.session.connect_request(self.connection()) {
+        if let Some(request) = self.session.connect_request(self.connection()).filter(|_| !self.moving.is_superseded()) {
             out.send(rules, request);
         }
     }
@@ -196,9 +207,17 @@ impl Client {
         now: Time,
         avatar: EntityId,
         catalog: Arc<Catalog>,
+        languages: &mut Languages,
         outputs: &mut Outputs,
     ) {
-        self.stream.send(&ToClient::Welcome { avatar, catalog, now }, outputs);
+        match self.moving.arriving_with() {
+            Some(version) if version == catalog.version => return,
+            Some(_) => self.stream.send(&ToClient::Catalog(catalog), outputs),
+            None => self.stream.send(&ToClient::Welcome { avatar, catalog, now }, outputs),
+        }
+        if languages.has_catalogues() {
+            self.send_language(languages, outputs);
+        }
     }
 
     pub(crate) fn send_language(&mut self, languages: &mut Languages, outputs: &mut Outputs) {
@@ -221,6 +240,43 @@ impl Client {
         self.view.release(mirror);
         self.land.release(mirror.land_mut());
         zones.release(self.zones);
+    }
+
+    // Moving between gateways
+
+    pub(crate) fn allow_moves(&mut self) {
+        self.moving.allow();
+    }
+
+    pub(crate) fn can_move(&self) -> bool {
+        self.moving.can_move()
+    }
+
+    pub(crate) fn is_free_to_move(&self, now: Time) -> bool {
+        self.moving.is_due(now) && self.session.admitted_by().is_some() && !self.verbs.is_timing_press(now)
+    }
+
+    pub(crate) fn offer_move(&mut self, now: Time, address: SocketAddr, outputs: &mut Outputs) {
+        self.moving.offered(now);
+        self.stream.send(&ToClient::Move(address.to_string()), outputs);
+    }
+
+    /// Notes that its session has connected again, and says whether that is the move that it was offered.
+    pub(crate) fn supersede(&mut self, now: Time) -> bool {
+        let is_moving = self.moving.supersede(now);
+        if is_moving {
+            self.session.rules_lost();
+        }
+        is_moving
+    }
+
+    pub(crate) fn is_stranded(&self, now: Time) -> bool {
+        self.moving.is_stranded(now)
+    }
+
+    /// It is playing on another gateway, with this version of the catalog.
+    pub(crate) fn begin_arrival(&mut self, now: Time, version: ContentVersion) {
+        self.moving = Moving::arriving(now, version);
     }
 
     // What the client sends
@@ -390,9 +446,15 @@ impl Client {
         self.view.invalidate();
     }
 
-    pub(crate) fn reply(&mut self, reply: Reply, outputs: &mut Outputs) {
-        self.verbs.answered(reply.number);
+    /// Returns when the verb arrived.
+    pub(crate) fn reply(&mut self, reply: Reply, outputs: &mut Outputs) -> Option<Time> {
+        let submitted_at = self.verbs.answered(reply.number);
         self.send(ToClient::Reply(reply), outputs);
+        submitted_at
+    }
+
+    pub(crate) fn verb_waiting_since(&self) -> Option<Time> {
+        self.verbs.waiting_since().filter(|_| !self.moving.is_superseded())
     }
 
     pub(crate) fn set_team(&mut self, team: Option<String>, mirror: &Mirror, outputs: &mut Outputs) {
@@ -426,8 +488,8 @@ impl Client {
         self.view.mark_steered();
     }
 
-    pub(crate) fn body_moved(&mut self, body: BodySlot) {
-        self.view.mark_moved(body);
+    pub(crate) fn body_moved(&mut self, body: BodySlot, number: u32, tier: Tier) {
+        self.view.mark_moved(body, number, tier);
     }
 
     pub(crate) fn body_changed(&mut self, body: &Body, encoded: &Bytes, outputs: &mut Outputs) {
@@ -512,18 +574,25 @@ impl Client {
         mirror: &mut Mirror,
         outputs: &mut Outputs,
     ) {
-        self.stream.begin_round(outputs);
-        if let Some(place @ (world, _)) = self.location.in_zone()
+        let mut bytes = self.stream.begin_round(outputs);
+        if let Some(place @ (world, position)) = self.location.in_zone()
             && self.view.enter(world, &mut self.stream, mirror, outputs)
         {
             self.land.send(mirror.land(), &mut self.stream, outputs);
             if self.view.sees_avatar() || !self.land.withholds_avatar(round.now, mirror.land()) {
                 self.view.update(round, avatar, place, &mut self.stream, mirror, outputs);
             }
+            self.view.look(position, self.thrift.slope(round.shedding), mirror);
         }
         self.view.resend_stale(&mut self.stream, mirror, outputs);
-        if let Some(snapshot) = self.view.snapshot(round.now, self.inputs.player_state(), mirror) {
-            outputs.clients.push((self.connection(), ClientOutput::Datagram(snapshot)));
+        if self.moving.settle(self.view.is_whole() && self.inputs.player_state().is_some()) {
+            self.stream.send(&ToClient::Arrived, outputs);
         }
+        if self.moving.arriving_with().is_none()
+            && let Some(snapshot) = self.view.snapshot(round, &self.inputs, mirror)
+        {
+            bytes += outputs.send_snapshot(self.connection(), snapshot) + DATAGRAM_OVERHEAD_BYTES;
+        }
+        self.thrift.record_round(bytes);
     }
 }

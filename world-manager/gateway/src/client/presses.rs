@@ -31,6 +31,11 @@ impl Presses {
         }
     }
 
+    /// Whether a key has gone down within this time, and is down still.
+    pub(super) fn is_timing(&self, since: Time) -> bool {
+        self.down.last().is_some_and(|(.., at)| *at >= since)
+    }
+
     /// The seconds since a verb was pressed. One press serves only one use.
     pub(super) fn release(&mut self, now: Time, target: EntityId, verb: &str) -> Option<f64> {
         let index = self.down.iter().position(|(entity, name, _)| *entity == target && name == verb)?;

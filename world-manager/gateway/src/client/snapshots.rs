@@ -3,25 +3,32 @@
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 
-use bytes::Bytes;
-use dee_client_protocol::snapshot::{Acks, SnapshotWriter};
+use dee_client_protocol::snapshot::{Acks, Precision, SnapshotWriter};
 use dee_model::input::PlayerState;
 use dee_model::space::Vector;
 use dee_model::time::Time;
 use rustc_hash::FxHashSet;
 
 use super::congestion::CongestionControl;
-use crate::mirror::Mirror;
-use crate::slot::BodySlot;
+use super::inputs::InputQueue;
+use crate::admission::Shedding;
+use crate::mirror::{Mirror, Tier};
+use crate::round::Round;
+use crate::slot::{BodySlot, ClientSlot};
 
 /// More than most motions take. A snapshot with this much room for each needs no ranking.
 const MOTION_BYTES: usize = 24;
+/// From this tier on, the rounding of a coarse position is small beside the error that is allowed.
+const COARSE_TIER: Tier = 2;
 
 #[derive(Clone, Copy, Debug)]
 struct WaitingMotion {
     body: BodySlot,
+    /// The number of the motion that it was queued for, unless that has been lost once.
+    number: Option<u32>,
+    tier: Tier,
     /// How many rounds it has been passed over for.
-    rounds: u32,
+    rounds: u16,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +42,7 @@ struct SentSnapshot {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum SteeringState {
     #[default]
-    Never,
+    Unneeded,
     Waiting,
     /// The latest is in the snapshot of this number.
     Sent(u16),
@@ -44,8 +51,14 @@ enum SteeringState {
 #[derive(Debug, Default)]
 pub(super) struct SnapshotQueue {
     waiting: Vec<WaitingMotion>,
-    /// Whether `waiting` may name a body twice, or one that is no longer in view.
+    /// Whether `waiting` may name a body twice.
     needs_dedup: bool,
+    /// Whether it may name one that is no longer in view.
+    needs_pruning: bool,
+    /// Whether the last round sent a snapshot.
+    has_just_sent: bool,
+    /// Whether the avatar's last state was sent while others were moving.
+    may_skip_state: bool,
     steered: SteeringState,
     sequence: u16,
     unacknowledged: VecDeque<SentSnapshot>,
@@ -58,8 +71,8 @@ pub(super) struct SnapshotQueue {
 
 impl SnapshotQueue {
     /// Queues a body's motion. A round calls it at most once for each.
-    pub(super) fn mark_moved(&mut self, body: BodySlot) {
-        self.waiting.push(WaitingMotion { body, rounds: 0 });
+    pub(super) fn mark_moved(&mut self, body: BodySlot, number: u32, tier: Tier) {
+        self.waiting.push(WaitingMotion { body, number: Some(number), tier, rounds: 0 });
     }
 
     pub(super) fn mark_steered(&mut self) {
@@ -71,7 +84,7 @@ impl SnapshotQueue {
     }
 
     pub(super) fn body_left_view(&mut self) {
-        self.needs_dedup = true;
+        self.needs_pruning = true;
     }
 
     pub(super) fn acknowledged(
@@ -99,17 +112,17 @@ impl SnapshotQueue {
         latest
     }
 
-    /// Queues again each motion in a lost snapshot that is still the latest.
+    /// Queues again each motion in a lost snapshot, unless the client is sure to be sent a later one.
     fn lost(&mut self, sent: SentSnapshot, seen: &FxHashSet<BodySlot>, mirror: &Mirror) {
         self.congestion.shrink();
         let latest = |&(body, number): &(BodySlot, u32)| {
-            seen.contains(&body) && mirror.body(body).motion_number == number
+            seen.contains(&body) && (mirror.body(body).motion_number == number || mirror.body(body).has_tiers())
         };
         self.waiting.extend(
             self.carried
                 .drain(..sent.motions)
                 .filter(latest)
-                .map(|(body, _)| WaitingMotion { body, rounds: 1 }),
+                .map(|(body, _)| WaitingMotion { body, number: None, tier: 0, rounds: 1 }),
         );
         self.needs_dedup = true;
         if self.steered == SteeringState::Sent(sent.sequence) {
@@ -117,48 +130,81 @@ impl SnapshotQueue {
         }
     }
 
+    /// Whether a round can do without a snapshot. A packet costs far more than its bytes.
+    fn can_wait(&mut self, shedding: Shedding, is_walking: bool) -> bool {
+        if self.steered != SteeringState::Waiting {
+            let is_far = |waiting: &WaitingMotion| waiting.tier > 0;
+            return match shedding {
+                _ if self.waiting.is_empty() => true,
+                Shedding::None => false,
+                Shedding::Far => self.has_just_sent && self.waiting.iter().all(is_far),
+                Shedding::All => self.has_just_sent,
+            };
+        }
+        // Another state follows while inputs are unapplied, and in a crowd that will probably have company.
+        let is_skipped = self.waiting.is_empty() && is_walking && std::mem::take(&mut self.may_skip_state);
+        if is_skipped {
+            self.steered = SteeringState::Unneeded;
+        }
+        is_skipped
+    }
+
     pub(super) fn snapshot(
         &mut self,
-        now: Time,
-        near: Vector,
-        player_state: Option<PlayerState>,
+        round: &Round,
+        (client, near): (ClientSlot, Vector),
+        inputs: &InputQueue,
         seen: &FxHashSet<BodySlot>,
-        mirror: &Mirror,
-    ) -> Option<Bytes> {
-        let ack_timeout = self.congestion.ack_timeout();
+        mirror: &mut Mirror,
+    ) -> Option<SnapshotWriter> {
+        let (now, ack_timeout) = (round.now, self.congestion.ack_timeout());
         while let Some(sent) = self.unacknowledged.pop_front_if(|sent| now.since(sent.at) > ack_timeout) {
             self.congestion.timed_out();
             self.lost(sent, seen, mirror);
         }
-        if self.needs_dedup {
+        if std::mem::take(&mut self.needs_pruning) {
             self.waiting.retain(|waiting| seen.contains(&waiting.body));
+        }
+        if self.needs_dedup {
             self.waiting.sort_unstable_by_key(|waiting| (waiting.body, Reverse(waiting.rounds)));
             self.waiting.dedup_by_key(|waiting| waiting.body);
-            self.needs_dedup = false;
         }
-        let player_state = player_state.filter(|_| self.steered == SteeringState::Waiting);
-        if self.waiting.is_empty() && player_state.is_none() {
-            return None;
-        }
+        let can_wait = self.can_wait(round.shedding, inputs.unapplied().len() > 0);
+        let player_state = inputs.player_state().filter(|_| self.steered == SteeringState::Waiting);
+        self.has_just_sent = !can_wait && (player_state.is_some() || !self.waiting.is_empty());
+        let snapshot = self.has_just_sent.then(|| self.write(now, (client, near), player_state, mirror));
+        self.needs_dedup = !self.waiting.is_empty();
+        snapshot
+    }
+
+    fn write(&mut self, now: Time, (client, near): (ClientSlot, Vector), player_state: Option<PlayerState>, mirror: &mut Mirror) -> SnapshotWriter {
         self.sequence = self.sequence.wrapping_add(1);
         if player_state.is_some() {
-            self.steered = SteeringState::Sent(self.sequence);
+            let has_others = self.waiting.len() > 1 || self.carried.len() > 1;
+            (self.steered, self.may_skip_state) = (SteeringState::Sent(self.sequence), has_others);
         }
         let budget_bytes = self.congestion.budget_bytes();
         if (self.waiting.len() + 1) * MOTION_BYTES > budget_bytes {
             self.prioritise(near, mirror);
         }
         let mut writer = SnapshotWriter::new(self.sequence, now.tick(), near, player_state.as_ref());
-        let bodies = self.waiting.iter().map(|waiting| mirror.body(waiting.body));
-        let written = bodies.take_while(|body| writer.push_packed(body.entity, body.packed(), budget_bytes));
-        let before = self.carried.len();
-        self.carried.extend(written.map(|body| (body.slot, body.motion_number)));
-        let motions = self.carried.len() - before;
+        let mut motions = 0;
+        for waiting in &self.waiting {
+            let body = mirror.body(waiting.body);
+            let precision = if waiting.tier < COARSE_TIER { Precision::Fine } else { Precision::Coarse };
+            if !writer.push_shared(body.entity, body.packed(), precision, budget_bytes) {
+                break;
+            }
+            self.carried.push_back((waiting.body, body.motion_number));
+            motions += 1;
+            if waiting.number != Some(body.motion_number) {
+                mirror.resync_viewer(waiting.body, client);
+            }
+        }
         self.unacknowledged.push_back(SentSnapshot { sequence: self.sequence, at: now, motions });
         self.waiting.drain(..motions);
         self.waiting.iter_mut().for_each(|waiting| waiting.rounds = waiting.rounds.saturating_add(1));
-        self.needs_dedup = !self.waiting.is_empty();
-        Some(writer.finish())
+        writer
     }
 
     /// Puts the nearest first. Each waits in proportion to its distance squared, so the furthest get their turn.

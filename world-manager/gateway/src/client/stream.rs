@@ -74,9 +74,10 @@ impl ReliableStream {
         outputs.clients.push((self.connection, ClientOutput::Message(wire::encode(&ToClient::Chunk(chunk)))));
     }
 
-    pub(super) fn begin_round(&mut self, outputs: &mut Outputs) {
+    /// Returns the bytes that were queued in the last round.
+    pub(super) fn begin_round(&mut self, outputs: &mut Outputs) -> usize {
         self.flush(outputs);
-        self.round_bytes = 0;
+        std::mem::take(&mut self.round_bytes)
     }
 
     fn flush(&mut self, outputs: &mut Outputs) {

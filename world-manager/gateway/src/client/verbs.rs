@@ -27,6 +27,8 @@ use crate::mirror::Mirror;
 const VERB_RATE: Rate = Rate::per_second(30, 60);
 /// Nearly every verb is answered sooner than this, and so is measured only once.
 const REMEASURE_AFTER: Duration = Duration::from_millis(40);
+/// A key that has been down for longer has probably been let go without its verb.
+const LONGEST_PRESS: Duration = Duration::from_secs(30);
 
 #[derive(Debug)]
 struct PendingVerb {
@@ -111,8 +113,21 @@ impl VerbRelay {
         }
     }
 
-    pub(super) fn answered(&mut self, number: u64) {
+    /// Returns when the verb arrived.
+    pub(super) fn answered(&mut self, number: u64) -> Option<Time> {
+        let submitted_at = self.pending.iter().find(|verb| verb.act.number == number)?.submitted_at;
         self.pending.retain(|verb| verb.act.number != number);
+        Some(submitted_at)
+    }
+
+    /// When the oldest unanswered verb arrived.
+    pub(super) fn waiting_since(&self) -> Option<Time> {
+        self.pending.front().map(|verb| verb.submitted_at)
+    }
+
+    /// Whether a key is being timed, which another gateway could not take over.
+    pub(super) fn is_timing_press(&self, now: Time) -> bool {
+        self.presses.is_timing(now - LONGEST_PRESS)
     }
 
     /// Sets or clears the target of a timed verb, with how many metres from it the actor may go.

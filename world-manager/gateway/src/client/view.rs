@@ -5,17 +5,18 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use dee_client_protocol::message::ToClient;
-use dee_client_protocol::snapshot::Acks;
+use dee_client_protocol::snapshot::{Acks, SnapshotWriter};
 use dee_model::ids::{EntityId, WorldId};
-use dee_model::input::PlayerState;
 use dee_model::space::{Bounds, Vector};
 use dee_model::time::Time;
 use dee_model::wire;
 use rustc_hash::FxHashSet;
 
+use super::inputs::InputQueue;
 use super::snapshots::SnapshotQueue;
 use super::stream::ReliableStream;
-use crate::mirror::{Body, Mirror, ViewDiff, Viewer};
+use crate::admission::Shedding;
+use crate::mirror::{Body, Eye, Mirror, Tier, ViewDiff, Viewer};
 use crate::output::Outputs;
 use crate::round::Round;
 use crate::slot::{BodySlot, ClientSlot};
@@ -27,6 +28,13 @@ const KEEP_MARGIN_M: f64 = 2.0;
 const SEARCH_AFTER_M: f64 = 3.0;
 /// While things move, each client's view is searched again once in this many rounds.
 const ROUNDS_PER_SEARCH: u64 = 5;
+/// In a view of so many bodies something soon enters, so those that leave wait to share its packet, until one has
+/// gone this much further.
+const CROWDED_VIEW: usize = 32;
+const MAX_OVERSTAY_M: f64 = 6.0;
+const MAX_OVERSTAY: Duration = Duration::from_secs(1);
+/// So many of the nearest players are always followed closely. It has some to spare, since they change.
+const NEAREST_PLAYERS: usize = 24;
 /// With more arrivals than this in a round, every view is searched without asking which are near.
 const MAX_ARRIVALS_CHECKED: usize = 64;
 /// A client predicts its avatar ahead of the zone, and hears of things later than the gateway. So for each metre a
@@ -75,6 +83,8 @@ pub(crate) struct View {
     searched_at: Time,
     /// Whether the last search showed all that it found.
     complete: bool,
+    /// Its position and its slope are set in each round.
+    eye: Eye,
     seen: FxHashSet<BodySlot>,
     /// Bodies whose fields or outward changed while the stream was busy.
     stale: BTreeSet<BodySlot>,
@@ -92,6 +102,7 @@ impl View {
             viewpoint,
             searched_at,
             complete,
+            eye: Eye { near_m: f64::INFINITY, ..Eye::default() },
             seen,
             stale,
             snapshots,
@@ -138,6 +149,17 @@ impl View {
         }
     }
 
+    /// Whether the client has been shown its avatar and all that is round it.
+    pub(super) fn is_whole(&self) -> bool {
+        self.complete && self.sees_avatar
+    }
+
+    /// Says from where, and how closely, the client follows bodies in the next round.
+    pub(super) fn look(&mut self, position: Vector, slope: f64, mirror: &mut Mirror) {
+        self.eye = Eye { position, slope, ..self.eye };
+        mirror.set_eye(self.client, self.eye);
+    }
+
     /// Forces a search in the next round.
     pub(super) fn invalidate(&mut self) {
         self.complete = false;
@@ -180,21 +202,22 @@ impl View {
         let viewpoint = Viewpoint { avatar, world, position, range_m };
         let has_moved =
             |last: Viewpoint| (last.position - position).norm_squared() > SEARCH_AFTER_M * SEARCH_AFTER_M;
-        let is_its_turn = (round.number + self.client.index() as u64).is_multiple_of(ROUNDS_PER_SEARCH);
+        let rounds = if round.shedding == Shedding::None { ROUNDS_PER_SEARCH } else { 2 * ROUNDS_PER_SEARCH };
+        let is_its_turn = (round.number + self.client.index() as u64).is_multiple_of(rounds);
         if !self.complete
             || !self.sees_avatar
             || self.viewpoint.is_none_or(has_moved)
             || is_its_turn && mirror.changed_at() + MAX_MOTION_AGE >= self.searched_at
             || viewpoint.is_near_any(&round.arrivals)
         {
-            self.searched_at = round.now;
-            self.search(viewpoint, stream, mirror, outputs);
+            self.search(round.now, viewpoint, stream, mirror, outputs);
         }
     }
 
     /// Hides what has gone out of range and shows what has come in, nearest first, until the stream is busy.
     fn search(
         &mut self,
+        now: Time,
         from: Viewpoint,
         stream: &mut ReliableStream,
         mirror: &mut Mirror,
@@ -208,6 +231,24 @@ impl View {
         let (range_m, keep_m) = (from.range_m + shift.norm(), from.keep_m() + shift.norm());
         let ViewDiff { leaving, mut entering } =
             mirror.diff_view(&self.seen, from.world, from.position + shift, range_m, keep_m);
+        self.eye.avatar = own;
+        if let Some(own) = own.filter(|_| self.eye.slope > 0.0) {
+            let of = mirror.body(own).entity_type;
+            self.eye.near_m = mirror.distance_to_nearest(&self.seen, of, from.position, NEAREST_PLAYERS);
+        }
+        let can_stay = |slot: &BodySlot| {
+            mirror.is_showable(*slot) && mirror.bounds(*slot).distance_squared(from.position) < (keep_m + MAX_OVERSTAY_M).powi(2)
+        };
+        if entering.is_empty()
+            && !leaving.is_empty()
+            && self.seen.len() >= CROWDED_VIEW
+            && now.since(self.searched_at) < MAX_OVERSTAY
+            && leaving.iter().all(can_stay)
+        {
+            self.complete = true;
+            return;
+        }
+        self.searched_at = now;
         leaving.into_iter().for_each(|slot| self.hide(slot, stream, mirror, outputs));
         entering.sort_unstable_by_key(|(distance_squared, slot)| {
             (Some(*slot) != own, distance_squared.to_bits(), *slot)
@@ -239,6 +280,7 @@ impl View {
         };
         if body.world == viewpoint.world && (!stream.is_busy() || is_own()) {
             self.show(body, viewpoint.avatar, stream, outputs);
+            mirror.resync_viewer(slot, self.client);
         } else {
             self.hide(slot, stream, mirror, outputs);
             self.invalidate();
@@ -295,7 +337,7 @@ impl View {
     pub(super) fn resend_stale(
         &mut self,
         stream: &mut ReliableStream,
-        mirror: &Mirror,
+        mirror: &mut Mirror,
         outputs: &mut Outputs,
     ) {
         while !stream.is_busy()
@@ -303,11 +345,12 @@ impl View {
             && let Some(viewpoint) = self.viewpoint
         {
             self.show(mirror.body(slot), viewpoint.avatar, stream, outputs);
+            mirror.resync_viewer(slot, self.client);
         }
     }
 
-    pub(super) fn mark_moved(&mut self, body: BodySlot) {
-        self.snapshots.mark_moved(body);
+    pub(super) fn mark_moved(&mut self, body: BodySlot, number: u32, tier: Tier) {
+        self.snapshots.mark_moved(body, number, tier);
     }
 
     pub(super) fn mark_steered(&mut self) {
@@ -324,12 +367,7 @@ impl View {
     }
 
     /// The next snapshot, if there is anything to say.
-    pub(super) fn snapshot(
-        &mut self,
-        now: Time,
-        player_state: Option<PlayerState>,
-        mirror: &Mirror,
-    ) -> Option<Bytes> {
-        self.snapshots.snapshot(now, self.viewpoint?.position, player_state, &self.seen, mirror)
+    pub(super) fn snapshot(&mut self, round: &Round, inputs: &InputQueue, mirror: &mut Mirror) -> Option<SnapshotWriter> {
+        self.snapshots.snapshot(round, (self.client, self.viewpoint?.position), inputs, &self.seen, mirror)
     }
 }

@@ -6,17 +6,19 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use dee_client_protocol::message::{ShownEntity, ToClient};
+use dee_client_protocol::snapshot::SharedMotion;
 use dee_cluster_protocol::message::{AppearedBody, FieldUpdate};
 use dee_model::catalog::Setting;
 use dee_model::ids::{EntityId, Epoch, NodeId, TypeId, WorldId};
 use dee_model::look::VisualState;
-use dee_model::motion::{Motion, PackedMotion};
+use dee_model::motion::Motion;
 use dee_model::mount::Mount;
 use dee_model::value::Value;
 use dee_model::wire;
 use smallvec::SmallVec;
 
 use super::fields::{Clearance, Fields, Viewer};
+use super::viewers::Viewers;
 use crate::slot::{BodySlot, ClientSlot};
 
 /// Only the mirror changes one: it lends none mutably.
@@ -39,14 +41,14 @@ pub(crate) struct Body {
     /// The nodes that offer it: its owner, or any number for scenery. None while a handoff is awaited.
     pub(super) offers: SmallVec<[NodeId; 2]>,
     /// The clients that have been shown it.
-    pub(super) viewers: Vec<ClientSlot>,
+    pub(super) viewers: Viewers,
     pub(super) visual_state: Option<Arc<VisualState>>,
     /// Whether `visual_state` is from before its last subscription. If there is none now, the rules just send nothing.
     pub(super) outward_stale: bool,
     fields: Option<Box<Fields>>,
     /// What a viewer with no clearance is sent when shown it, until something in that changes.
     show_message: OnceCell<Bytes>,
-    packed: OnceCell<PackedMotion>,
+    packed: OnceCell<Box<SharedMotion>>,
 }
 
 impl Body {
@@ -65,7 +67,7 @@ impl Body {
             reach_m: 0.0,
             grid_world: world,
             offers: SmallVec::from_slice(&[node]),
-            viewers: Vec::new(),
+            viewers: Viewers::default(),
             visual_state: None,
             outward_stale: false,
             fields: None,
@@ -80,7 +82,12 @@ impl Body {
     }
 
     pub(crate) fn viewers(&self) -> &[ClientSlot] {
-        &self.viewers
+        self.viewers.clients()
+    }
+
+    /// Whether any viewer may go without some of its motions.
+    pub(crate) fn has_tiers(&self) -> bool {
+        self.viewers.has_tiers()
     }
 
     pub(crate) fn visual_state(&self) -> Option<&VisualState> {
@@ -120,11 +127,12 @@ impl Body {
     pub(super) fn set_motion(&mut self, motion: Motion, number: u32) {
         self.show_message.take();
         self.packed.take();
+        self.viewers.motion_changed();
         (self.motion, self.motion_number) = (motion, number);
     }
 
-    pub(crate) fn packed(&self) -> &PackedMotion {
-        self.packed.get_or_init(|| self.motion.packed())
+    pub(crate) fn packed(&self) -> &SharedMotion {
+        self.packed.get_or_init(|| SharedMotion::new(&self.motion).into())
     }
 
     pub(super) fn set_outward(&mut self, visual_state: Arc<VisualState>) {
@@ -150,12 +158,6 @@ impl Body {
         match self.clearance(viewer) {
             none if none == Clearance::default() => self.show_message.get_or_init(|| encode(none)).clone(),
             clearance => encode(clearance),
-        }
-    }
-
-    pub(super) fn remove_viewer(&mut self, client: ClientSlot) {
-        if let Some(index) = self.viewers.iter().position(|viewer| *viewer == client) {
-            self.viewers.swap_remove(index);
         }
     }
 }

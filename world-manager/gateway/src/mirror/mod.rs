@@ -5,6 +5,7 @@ mod fields;
 mod grid;
 mod land;
 mod search;
+mod viewers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -29,6 +30,8 @@ use self::grid::WorldGrids;
 pub(crate) use self::land::{LandMirror, area_bounds, areas_near};
 use self::search::CullEntry;
 pub(crate) use self::search::ViewDiff;
+use self::viewers::Subject;
+pub(crate) use self::viewers::{Eye, Tier};
 use crate::slot::{BodySlot, ClientSlot};
 
 /// How long a body that was handed off stays in view until its new owner offers it.
@@ -37,6 +40,8 @@ const HANDOFF_GRACE: Duration = Duration::from_millis(500);
 const RECOVERY_GRACE: Duration = Duration::from_secs(5);
 /// A body that turns up this far from where it was heading has jumped, perhaps into somebody's view.
 const JUMP_M: f64 = 4.0;
+/// How often viewers that lack a body's latest motion are checked for having come nearer.
+const ROUNDS_PER_RECHECK: u64 = 5;
 
 #[derive(Debug, Default)]
 pub(crate) struct Mirror {
@@ -48,8 +53,12 @@ pub(crate) struct Mirror {
     searches: u64,
     slots: FxHashMap<EntityId, BodySlot>,
     moving: BTreeSet<BodySlot>,
-    /// Bodies in somebody's view that have a new motion since the last round, each with that motion's number.
+    /// Bodies whose latest motion some viewer may lack, each with that motion's number.
     moved: Vec<(BodySlot, u32)>,
+    /// By client slot.
+    eyes: Vec<Eye>,
+    /// Whether any eye that has been set since the last round allows an error.
+    has_loose_eye: bool,
     motions: u32,
     /// Bodies that no node offers, with when to give up on them.
     unowned: BTreeMap<EntityId, Time>,
@@ -140,11 +149,25 @@ impl Mirror {
     }
 
     pub(crate) fn add_viewer(&mut self, body: BodySlot, client: ClientSlot) {
-        self.bodies[body].viewers.push(client);
+        self.eyes.resize(self.eyes.len().max(client.index() + 1), Eye::default());
+        self.bodies[body].viewers.add(client);
     }
 
     pub(crate) fn remove_viewer(&mut self, body: BodySlot, client: ClientSlot) {
-        self.bodies[body].remove_viewer(client);
+        self.bodies[body].viewers.remove(client);
+    }
+
+    /// Notes that a client has been sent a body's latest motion out of turn.
+    pub(crate) fn resync_viewer(&mut self, body: BodySlot, client: ClientSlot) {
+        self.bodies[body].viewers.resync(client);
+    }
+
+    /// Call it in each round, for each client that has a view.
+    pub(crate) fn set_eye(&mut self, client: ClientSlot, eye: Eye) {
+        if let Some(kept) = self.eyes.get_mut(client.index()) {
+            *kept = eye;
+            self.has_loose_eye |= eye.slope > 0.0;
+        }
     }
 
     /// Takes new content. Every subscription starts again, since the rules may be new, or see other fields.
@@ -285,13 +308,20 @@ impl Mirror {
         self.unowned.iter().filter(|(_, until)| now >= **until).map(|(entity, _)| *entity).collect()
     }
 
-    /// Calls `each` with every body in somebody's view that has had a new motion since the last call.
-    pub(crate) fn take_moved(&mut self, mut each: impl FnMut(&Body)) {
-        for (slot, number) in self.moved.drain(..) {
-            if let Some(body) = self.bodies.get(slot.index()).filter(|body| body.motion_number == number) {
-                each(body);
-            }
-        }
+    /// Calls `send` for each client that needs a body's latest motion in this round, with the motion's number.
+    pub(crate) fn publish_motions(&mut self, now: Time, round: u64, mut send: impl FnMut(ClientSlot, BodySlot, u32, Tier)) {
+        let has_loose_eye = std::mem::take(&mut self.has_loose_eye);
+        self.moved.retain(|&(slot, number)| {
+            let Some(body) = self.bodies.get_mut(slot.index()).filter(|body| body.motion_number == number) else {
+                return false;
+            };
+            let (bounds, is_rider) = (&self.culling[slot.index()].bounds, body.mount.is_some());
+            let subject = Subject { slot, motion: &body.motion, bounds, reach_m: body.reach_m, is_rider };
+            let eyes = (has_loose_eye || is_rider).then_some(&self.eyes[..]);
+            let recheck = (round + slot.index() as u64).is_multiple_of(ROUNDS_PER_RECHECK);
+            body.viewers.publish(now, &subject, eyes, recheck, |client, tier| send(client, slot, number, tier));
+            body.viewers.is_lagging()
+        });
     }
 
     pub(crate) fn take_arrivals(&mut self) -> Vec<(WorldId, Bounds)> {
@@ -315,6 +345,7 @@ impl Mirror {
         let of = self.catalog.types.get(&body.entity_type);
         self.subscriptions.insert(body.entity, true);
         body.outward_stale = true;
+        self.culling[slot.index()].entity_type = body.entity_type;
         body.reach_m = of.and_then(EntityType::shape).map_or(0.0, Shape::reach);
         self.culling[slot.index()].showable =
             of.is_some_and(|of| !of.has_visible_fields || body.has_fields());
@@ -331,7 +362,7 @@ impl Mirror {
         let jumped = (body.motion.position_at(at) - motion.pose.position).norm_squared() > JUMP_M * JUMP_M;
         self.motions = self.motions.wrapping_add(1);
         body.set_motion(motion, self.motions);
-        if !body.viewers.is_empty() {
+        if !body.viewers().is_empty() {
             self.moved.push((slot, self.motions));
         }
         if motion.resting {

@@ -1,6 +1,6 @@
 //! Finds what has entered and left one client's view.
 
-use dee_model::ids::WorldId;
+use dee_model::ids::{TypeId, WorldId};
 use dee_model::space::{Bounds, Vector};
 use rustc_hash::FxHashSet;
 
@@ -15,13 +15,14 @@ pub(super) struct CullEntry {
     /// Whether it can be shown: its type is known, and so are its visible fields.
     pub(super) showable: bool,
     pub(super) is_rider: bool,
+    pub(super) entity_type: TypeId,
     /// The last search that had it in view and has yet to find it.
     search_target: u64,
 }
 
 impl CullEntry {
     pub(super) fn new(position: Vector, is_rider: bool) -> Self {
-        Self { bounds: Bounds::point(position), showable: false, is_rider, search_target: 0 }
+        Self { bounds: Bounds::point(position), showable: false, is_rider, entity_type: TypeId::default(), search_target: 0 }
     }
 }
 
@@ -77,10 +78,20 @@ impl Mirror {
         let leaving = seen.iter().copied().filter(|slot| self.culling[slot.index()].search_target == search);
         ViewDiff { leaving: leaving.collect(), entering }
     }
+
+    /// How far away the furthest of the nearest `count` bodies in view of one type is. Infinite if there are no more.
+    pub(crate) fn distance_to_nearest(&self, seen: &FxHashSet<BodySlot>, of: TypeId, position: Vector, count: usize) -> f64 {
+        let entries = seen.iter().map(|slot| &self.culling[slot.index()]).filter(|it| it.entity_type == of);
+        let mut distances = Vec::from_iter(entries.map(|entry| distance_squared(&entry.bounds, position).to_bits()));
+        if distances.len() <= count {
+            return f64::INFINITY;
+        }
+        f64::from_bits(*distances.select_nth_unstable(count).1).sqrt()
+    }
 }
 
 /// [`Bounds::distance_squared`], in a form that compiles to no branch. It is most of a search's work.
-fn distance_squared(bounds: &Bounds, point: Vector) -> f64 {
+pub(super) fn distance_squared(bounds: &Bounds, point: Vector) -> f64 {
     let greater = |a: f64, b: f64| if a > b { a } else { b };
     let gap = |min: f64, max: f64, at: f64| greater(greater(min - at, at - max), 0.0).powi(2);
     gap(bounds.min.x, bounds.max.x, point.x)

@@ -18,7 +18,7 @@ use dee_model::wire;
 
 pub(crate) const RULES: NodeId = NodeId(1);
 pub(crate) const ZONE: NodeId = NodeId(2);
-const MANAGER: NodeId = NodeId(3);
+pub(crate) const MANAGER: NodeId = NodeId(3);
 pub(crate) const WALKER: TypeId = TypeId(1);
 /// A mesh: a wall across x, with a doorway where x is below -1.
 pub(crate) const WALL: TypeId = TypeId(2);
@@ -36,6 +36,11 @@ pub(crate) fn catalog() -> Catalog {
         types: [(WALKER, movement), (WALL, of(BodyKind::Fixed, Shape::Mesh(mesh.into())))].into(),
         ..Catalog::default()
     }
+}
+
+pub(crate) fn hello(client: u64) -> Hello {
+    let credential = Credential::Password("hunter2".to_owned());
+    Hello { name: format!("p{client}"), session: SessionId(client), resuming: false, locale: None, credential }
 }
 
 pub(crate) struct Harness {
@@ -77,17 +82,13 @@ impl Harness {
 
     /// Lets in a client, whose avatar has the same number.
     pub(crate) fn join(&mut self, client: u64) {
-        self.gateway.client_connected(self.now, ConnectionId(client), Some(ADDRESS));
-        let credential = Credential::Password("hunter2".to_owned());
-        let hello = Hello {
-            name: format!("p{client}"),
-            session: SessionId(client),
-            resuming: false,
-            locale: None,
-            credential,
-        };
-        self.client_sends(client, FromClient::Hello(hello));
+        self.connect(client, FromClient::Hello(hello(client)));
         self.receive(RULES, ToGateway::Admit(ConnectionId(client), EntityId(client)));
+    }
+
+    pub(crate) fn connect(&mut self, client: u64, greeting: FromClient) {
+        self.gateway.client_connected(self.now, ConnectionId(client), Some(ADDRESS));
+        self.client_sends(client, greeting);
     }
 
     /// Has the zone offer a body at rest.

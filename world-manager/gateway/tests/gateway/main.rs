@@ -2,10 +2,13 @@
 
 mod assets;
 mod creatures;
+mod detail;
 mod fields;
 mod harness;
 mod land;
 mod languages;
+mod overload;
 mod players;
+mod regions;
 mod riders;
 mod verbs;

@@ -106,7 +106,7 @@ impl Rig {
         shares
     }
 
-    fn advance(&mut self, time: Duration) {
+    pub(crate) fn advance(&mut self, time: Duration) {
         self.now += time;
         self.run(|_, _, _| {});
     }

@@ -27,6 +27,7 @@ function State({ node, isKnown }: { node: Node; isKnown: boolean }) {
   if (!node.answering) return <Badge kind="bad">not answering</Badge>;
   if (!node.ready) return <Badge kind="bad">not ready</Badge>;
   if (node.draining) return <Badge kind="warn">{node.zones + node.bodies > 0 ? "draining" : "drained"}</Badge>;
+  if (node.queued > 0) return <Badge kind="warn">full</Badge>;
   return node.overloaded ? <Badge kind="bad">overloaded</Badge> : <Badge kind="good">serving</Badge>;
 }
 
@@ -62,6 +63,7 @@ function holdings(node: Node): string {
     body: node.bodies,
     "awake body": node.awake,
     player: node.players,
+    "queued player": node.queued,
     creature: node.creatures,
     "script error": node.script_errors,
   };
@@ -117,6 +119,7 @@ export function Cluster({ root }: ViewProps) {
                   </>
                 ),
             ],
+            ["Load", (it) => it.answering && !live.problem && `${Math.round(100 * it.load)}%`, "number"],
             ["Has", holdings, "wide"],
             ["Process", (it) => it.pid, "number"],
             ["", (it) => <DrainActions node={it} />, "actions"],
