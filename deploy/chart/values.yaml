@@ -45,10 +45,19 @@ conceptual:
     limits: { memory: 4Gi }
 
 gateway:
+  # The least, while the autoscaler is on.
   replicas: 2
   resources:
     requests: { cpu: "1", memory: 512Mi }
     limits: { memory: 2Gi }
+  autoscaling:
+    enabled: true
+    maxReplicas: 48
+    # Of the CPU request. A gateway sheds detail from 65% of a core, and queues newcomers from 80%.
+    cpuPercent: 55
+  # If players can reach your hosts' own addresses, a UDP port on them. Each gateway then serves a region, and its
+  # players bypass the service. That allows one gateway on a host, and the `restricted` pod security standard forbids it.
+  hostPort: 0
   service:
     type: LoadBalancer
     port: 7777

@@ -111,7 +111,11 @@ spec:
         - --name=$(POD_NAME)
         - --credential=/run/dee/{{ .role }}.pem
         - --bind=0.0.0.0:7700
+        {{- if $own.hostPort }}
+        - --advertise=$(HOST_IP):{{ $own.hostPort }}
+        {{- else }}
         - --advertise=$(POD_IP)
+        {{- end }}
         - --http=0.0.0.0:8080
         {{- with include "dee.hosts" . }}
         - {{ printf "--allow-host=%s" . | quote }}
@@ -141,11 +145,14 @@ spec:
       env:
         - { name: POD_NAME, valueFrom: { fieldRef: { fieldPath: metadata.name } } }
         - { name: POD_IP, valueFrom: { fieldRef: { fieldPath: status.podIP } } }
+        {{- if $own.hostPort }}
+        - { name: HOST_IP, valueFrom: { fieldRef: { fieldPath: status.hostIP } } }
+        {{- end }}
       ports:
         - { name: links, containerPort: 7700 }
         - { name: http, containerPort: 8080 }
         {{- if eq .role "gateway" }}
-        - { name: play, containerPort: 7777, protocol: UDP }
+        - { name: play, containerPort: 7777, protocol: UDP{{ with $own.hostPort }}, hostPort: {{ . }}{{ end }} }
         - { name: web, containerPort: 8000 }
         {{- end }}
       startupProbe:

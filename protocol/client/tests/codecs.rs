@@ -100,7 +100,8 @@ proptest! {
         let datagram = writer.finish();
         prop_assert!(datagram.len() < 15 * sent.len());
         for ((id, motion, coarse), (got_id, got)) in sent.into_iter().zip(Snapshot::decode(&datagram, NOW).unwrap().motions) {
-            prop_assert!((got.pose.position - motion.pose.position).amax() <= if coarse { 0.032 } else { 0.0 });
+            let allowed_m = if coarse { 0.032 } else { 0.0 };
+            prop_assert!((got.pose.position - motion.pose.position).amax() <= allowed_m);
             prop_assert_eq!((got_id, Motion { pose: Pose { position: motion.pose.position, ..got.pose }, ..got }), (id, motion));
         }
     }

@@ -20,6 +20,7 @@ mod operations;
 mod page;
 mod parlour;
 mod refusals;
+mod regions;
 mod retries;
 mod screens;
 mod services;

@@ -138,6 +138,11 @@ impl Driver {
         *self.stats.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// How often it has moved to the gateway of its avatar's region.
+    pub fn moves(&self) -> u64 {
+        self.connection.lock().moves()
+    }
+
     pub fn state(&self) -> ConnectionState {
         self.connection.lock().state()
     }

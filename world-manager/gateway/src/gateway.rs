@@ -197,7 +197,7 @@ impl Gateway {
         }
         match message {
             FromClient::Hello(_) | FromClient::Arrive(..) => return Err(ClientError::SecondHello),
-            FromClient::CanMove(dialled) if self.regions.is_own_address(&dialled) => client.allow_moves(),
+            FromClient::CanMove(dialled) if self.regions.is_reachable_from(&dialled) => client.allow_moves(),
             FromClient::CanMove(_) => {}
             FromClient::Title(_) => return Err(ClientError::SecondTitle),
             FromClient::Locale(tag) => {

@@ -1,7 +1,7 @@
 //! Sends each player to the gateway of its region, and tells the manager where players are so that it can draw them.
 
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use dee_cluster_protocol::message::ToManager;
@@ -45,10 +45,11 @@ impl Regions {
         self.all = regions;
     }
 
-    /// Whether a client that dialled this came straight here, and so can probably reach the other gateways too.
-    pub(crate) fn is_own_address(&self, dialled: &str) -> bool {
+    /// Whether a client that dialled this can probably reach the gateways at their own addresses: those are public,
+    /// or it has come straight to this one's.
+    pub(crate) fn is_reachable_from(&self, dialled: &str) -> bool {
         let Some((own, dialled)) = self.address.zip(dialled.parse::<SocketAddr>().ok()) else { return false };
-        own.port() == dialled.port() && (own.ip().is_unspecified() || own.ip() == dialled.ip())
+        is_public(own.ip()) && !dialled.ip().is_loopback() || own.port() == dialled.port() && (own.ip().is_unspecified() || own.ip() == dialled.ip())
     }
 
     pub(crate) fn owes_census(&self) -> bool {
@@ -97,4 +98,13 @@ impl Regions {
 fn is_near(region: &Region, world: WorldId, position: Vector) -> bool {
     let margin = Vector::repeat(MARGIN_M);
     region.overlaps(cell_at(world, position - margin), cell_at(world, position + margin))
+}
+
+fn is_public(address: IpAddr) -> bool {
+    match address.to_canonical() {
+        // Clusters also use the range of carriers' address translation, 100.64.0.0/10.
+        IpAddr::V4(v4) if matches!(v4.octets(), [100, 64..128, ..]) => false,
+        IpAddr::V4(v4) => !(v4.is_private() || v4.is_loopback() || v4.is_link_local() || v4.is_unspecified()),
+        IpAddr::V6(v6) => matches!(v6.segments()[0], 0x2000..0x4000),
+    }
 }

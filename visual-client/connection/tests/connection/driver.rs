@@ -32,7 +32,9 @@ fn gateway(
             while let Some(event) = endpoint.poll() {
                 let Event::Message(id, bytes) = event else { continue };
                 let message = wire::decode(&bytes).unwrap();
-                if let Some(ending) = judge(&message) {
+                if matches!(message, FromClient::CanMove(_)) {
+                    continue;
+                } else if let Some(ending) = judge(&message) {
                     refused = matches!(ending, CloseReason::Refused(_));
                     endpoint.close(id, ending);
                 } else if matches!(message, FromClient::Hello(_)) {

@@ -73,8 +73,8 @@ impl LoadGauge {
         }
     }
 
-    pub(super) fn try_admit(&mut self) -> bool {
-        let has_room = self.measured.is_none() || self.allowance >= 1.0;
+    pub(super) fn try_admit(&mut self, ceiling: f32) -> bool {
+        let has_room = self.measured.is_none() || self.allowance >= 1.0 && self.load() < ceiling;
         self.allowance -= f32::from(has_room && self.measured.is_some());
         has_room
     }

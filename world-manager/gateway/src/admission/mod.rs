@@ -53,7 +53,12 @@ impl Admission {
     }
 
     pub(crate) fn record_load(&mut self, now: Time, busy_share: f32) {
-        self.gauge.record(now, busy_share, ADMISSION_CEILINGS[usize::from(self.queue.has_resuming())]);
+        self.gauge.record(now, busy_share, self.ceiling());
+    }
+
+    /// The load up to which the first in the queue is admitted.
+    fn ceiling(&self) -> f32 {
+        ADMISSION_CEILINGS[usize::from(self.queue.has_resuming())]
     }
 
     pub(crate) fn record_reply(&mut self, wait: Duration) {
@@ -80,7 +85,7 @@ impl Admission {
             return None;
         }
         let is_barred = self.strain.is_strained() && !self.queue.has_resuming();
-        if clients.len() >= MIN_CAPACITY && (is_barred || !self.gauge.try_admit()) {
+        if clients.len() >= MIN_CAPACITY && (is_barred || !self.gauge.try_admit(self.ceiling())) {
             return None;
         }
         self.queue.pop().inspect(|applicant| _ = self.joining.insert(applicant.connection))

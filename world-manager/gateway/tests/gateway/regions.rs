@@ -11,8 +11,8 @@ use dee_model::input::PlayerState;
 
 use crate::harness::{Harness, MANAGER, RULES, WALKER, ZONE, catalog, hello};
 
-const WEST: &str = "192.0.2.1:7777";
-const EAST: &str = "192.0.2.2:7777";
+const WEST: &str = "10.0.0.1:7777";
+const EAST: &str = "10.0.0.2:7777";
 
 /// The western of two gateways whose border is at x = 0, with a player who has dialled this address.
 fn with_player(dialled: &str) -> Harness {

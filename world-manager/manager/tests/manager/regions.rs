@@ -77,7 +77,7 @@ fn a_gateway_with_dearer_players_or_some_that_cannot_move_gets_a_smaller_region(
     assert_eq!(players_in(&regions, &cells), [500, 1500]);
 
     let (mut rig, (west, east)) = (with_gateways(&[1, 2]), cells.split_at(200));
-    report(&mut rig, 10, Census { load: 0.8, ..census(west) });
+    rig.receive(NodeId(10), ToManager::Census(Census { load: 0.8, ..census(west) }));
     let regions = report(&mut rig, 11, Census { load: 0.4, ..census(east) }).unwrap();
     assert!(players_in(&regions, &cells)[0] <= 800);
 }
