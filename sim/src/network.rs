@@ -1,6 +1,7 @@
 //! Packets in flight, in order of arrival.
 
 use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -15,6 +16,17 @@ use rand_pcg::Pcg64;
 const OVERHEAD_BYTES: usize = 60;
 /// A connection with limited bandwidth drops a datagram that would wait longer than this.
 const MAX_QUEUE_DELAY: Duration = Duration::from_secs(2);
+
+const FIRST_GATEWAY_PORT: u16 = 1000;
+
+/// What the gateway of this index calls its address. Nothing is ever sent there.
+pub(crate) fn gateway_address(index: usize) -> SocketAddr {
+    (Ipv4Addr::LOCALHOST, FIRST_GATEWAY_PORT + index as u16).into()
+}
+
+pub(crate) fn gateway_index(address: SocketAddr) -> usize {
+    usize::from(address.port() - FIRST_GATEWAY_PORT)
+}
 
 /// How good a player's connection is.
 #[derive(Clone, Copy, Debug, Default)]

@@ -14,9 +14,9 @@ use dee_model::space::{Pose, Vector};
 use dee_model::time::Time;
 use dee_model::weapon::Signal;
 use dee_model::wire;
-use dee_replica::{Dialer, Disconnect, Event, Replica, Transmit, TransportEvent};
+use dee_replica::{Dialer, Disconnect, Event, GatewayMove, MoveStep, Replica, Transmit, TransportEvent};
 
-use crate::network::{Conditions, Network, Packet};
+use crate::network::{Conditions, Network, Packet, gateway_address, gateway_index};
 
 const MAX_SIGNALS: usize = 1000;
 
@@ -30,6 +30,13 @@ enum Transport {
         gateway: NodeId,
         connection: ConnectionId,
     },
+}
+
+/// A second connection, to the gateway that a player is moving to.
+struct Arrival {
+    progress: GatewayMove,
+    gateway: NodeId,
+    connection: ConnectionId,
 }
 
 /// What has reached a player, kept for tests to read.
@@ -78,6 +85,9 @@ pub(crate) struct Player {
     pub(crate) inbox: Inbox,
     dialer: Dialer,
     transport: Transport,
+    arrival: Option<Arrival>,
+    /// Packets of a move that have yet to be sent.
+    unsent: Vec<Packet>,
 }
 
 impl Player {
@@ -93,6 +103,8 @@ impl Player {
             inbox: Inbox::default(),
             dialer,
             transport: Transport::Closed,
+            arrival: None,
+            unsent: Vec::new(),
         }
     }
 
@@ -148,8 +160,19 @@ impl Player {
         }
     }
 
-    /// Dials if that is due, and goes on with any handshake. `accept` answers for the gateway of an index.
-    pub(crate) fn dial(&mut self, now: Time, accept: impl FnOnce(usize) -> Option<(NodeId, ConnectionId)>) {
+    /// The gateway at the other end of this connection, if the player still has it open.
+    pub(crate) fn gateway_on(&self, id: ConnectionId) -> Option<NodeId> {
+        let second = self.arrival.as_ref().map(|it| (it.gateway, it.connection));
+        self.connection().into_iter().chain(second).find(|(_, open)| *open == id).map(|(gateway, _)| gateway)
+    }
+
+    /// Dials if that is due, goes on with any handshake, and takes up any offer of a move.
+    /// `accept` answers for the gateway of an index.
+    pub(crate) fn dial(
+        &mut self,
+        now: Time,
+        mut accept: impl FnMut(usize) -> Option<(NodeId, ConnectionId)>,
+    ) {
         if let Some(index) = self.dialer.poll_dial(now, &self.replica) {
             self.transport = Transport::Handshaking(index);
         }
@@ -157,8 +180,43 @@ impl Player {
             && let Some((gateway, connection)) = accept(index)
         {
             self.transport = Transport::Open { gateway, connection };
+            self.replica.allow_moves(gateway_address(index).to_string());
             self.report(now, TransportEvent::Connected);
         }
+        if self.arrival.as_ref().is_some_and(|it| it.progress.has_lapsed(now, &self.replica)) {
+            self.take_move_step(MoveStep::Abandon);
+        }
+        if self.arrival.is_none()
+            && let Some((progress, address)) = GatewayMove::begin(now, &mut self.replica)
+            && let Some((gateway, connection)) = accept(gateway_index(address))
+        {
+            self.arrival = Some(Arrival { progress, gateway, connection });
+            self.report_to_move(now, TransportEvent::Connected);
+        }
+    }
+
+    fn report_to_move(&mut self, now: Time, event: TransportEvent) {
+        let Some(arrival) = &mut self.arrival else { return };
+        let step = arrival.progress.handle_event(now, &mut self.replica, event);
+        self.take_move_step(step);
+    }
+
+    fn take_move_step(&mut self, step: MoveStep) {
+        let Some(&Arrival { gateway, connection, .. }) = self.arrival.as_ref() else { return };
+        let closed = match step {
+            MoveStep::Wait => return,
+            MoveStep::Send(bytes) => {
+                return self.unsent.push(Packet::Up { connection, reliable: true, bytes });
+            }
+            MoveStep::Abandon => Some((gateway, connection)),
+            MoveStep::Switch => {
+                let first = self.connection();
+                self.transport = Transport::Open { gateway, connection };
+                first
+            }
+        };
+        self.arrival = None;
+        self.unsent.extend(closed.map(|(gateway, connection)| Packet::ClientClosed { gateway, connection }));
     }
 
     /// Has a disconnected player dial without waiting out its pause.
@@ -192,6 +250,7 @@ impl Player {
     }
 
     pub(crate) fn flush(&mut self, now: Time, network: &mut Network) {
+        self.unsent.drain(..).for_each(|packet| network.send_on_connection(now, self.conditions, packet));
         while let Some(transmit) = self.dialer.poll_transmit(&mut self.replica) {
             self.send(now, network, transmit);
         }
@@ -206,25 +265,23 @@ impl Player {
         network.send_on_connection(now, self.conditions, Packet::Up { connection, reliable, bytes });
     }
 
-    pub(crate) fn receive(&mut self, now: Time, output: ClientOutput) {
-        match output {
-            ClientOutput::Message(bytes) => {
-                self.inbox.received_bytes += bytes.len() as u64;
-                if let Some(messages) = &mut self.inbox.messages {
-                    messages.push(wire::decode(&bytes).expect("a message decodes as it was encoded"));
-                }
-                self.report(now, TransportEvent::Message(&bytes));
-            }
-            ClientOutput::Datagram(bytes) => {
-                self.inbox.received_bytes += bytes.len() as u64;
-                self.report(now, TransportEvent::Datagram(&bytes));
-            }
-            ClientOutput::HangUp(reason) => {
-                self.report(now, TransportEvent::Closed(Disconnect::Lost(reason.to_string())))
-            }
-            ClientOutput::Close(reason) => {
-                self.report(now, TransportEvent::Closed(Disconnect::Refused(reason)))
-            }
+    pub(crate) fn receive(&mut self, now: Time, connection: ConnectionId, output: ClientOutput) {
+        let event = match &output {
+            ClientOutput::Message(bytes) => TransportEvent::Message(bytes),
+            ClientOutput::Datagram(bytes) => TransportEvent::Datagram(bytes),
+            ClientOutput::HangUp(reason) => TransportEvent::Closed(Disconnect::Lost(reason.to_string())),
+            ClientOutput::Close(reason) => TransportEvent::Closed(Disconnect::Refused(reason.clone())),
+        };
+        if let ClientOutput::Message(bytes) | ClientOutput::Datagram(bytes) = &output {
+            self.inbox.received_bytes += bytes.len() as u64;
+        }
+        if let (ClientOutput::Message(bytes), Some(messages)) = (&output, &mut self.inbox.messages) {
+            messages.push(wire::decode(bytes).expect("a message decodes as it was encoded"));
+        }
+        if self.arrival.as_ref().is_some_and(|arrival| arrival.connection == connection) {
+            self.report_to_move(now, event);
+        } else {
+            self.report(now, event);
         }
         while let Some(event) = self.replica.poll_event() {
             self.pilot.iter_mut().for_each(|pilot| pilot.hear(&event));

@@ -117,15 +117,14 @@ impl Players {
     /// The player that still has this connection open, and its gateway.
     pub(crate) fn on_connection(&self, id: ConnectionId) -> Option<(&Player, NodeId)> {
         let player = &self.all[*self.by_connection.get(&id)?];
-        let (gateway, _) = player.connection().filter(|(_, connection)| *connection == id)?;
-        Some((player, gateway))
+        Some((player, player.gateway_on(id)?))
     }
 
     pub(crate) fn receive(&mut self, now: Time, id: ConnectionId, output: ClientOutput) {
         if self.on_connection(id).is_some() {
             let index = self.by_connection[&id];
             self.unflushed.push(index);
-            self.all[index].receive(now, output);
+            self.all[index].receive(now, id, output);
         }
     }
 

@@ -21,7 +21,7 @@ use crate::disk::{Disk, WriteOutcome};
 use crate::error::SimError;
 use crate::links::Links;
 use crate::meter::Meter;
-use crate::network::{Network, Packet};
+use crate::network::{Network, Packet, gateway_address};
 use crate::options::Options;
 use crate::process::{Process, Processes, Program};
 
@@ -92,7 +92,7 @@ impl Servers {
         role: Role,
         name: &str,
     ) -> Result<(), SimError> {
-        let peer = Peer::new(NodeId(network.random.random_range(1..u64::MAX)), name, role);
+        let mut peer = Peer::new(NodeId(network.random.random_range(1..u64::MAX)), name, role);
         let mut clock_lead = Duration::ZERO;
         let program = match role {
             Role::Manager => {
@@ -121,7 +121,14 @@ impl Servers {
                 Program::Conceptual(core.into())
             }
             Role::Dynamic => Program::Dynamic(Dynamic::new(peer.id, dee_dynamic::Settings::default()).into()),
-            Role::Gateway => Program::Gateway(Gateway::new().into()),
+            Role::Gateway => {
+                let known = self.gateway_names.iter().position(|known| known == name);
+                let (address, mut core) =
+                    (gateway_address(known.unwrap_or(self.gateway_count())), Gateway::new());
+                peer.play = Some(address);
+                core.set_address(address);
+                Program::Gateway(core.into())
+            }
             Role::Brain => Program::Brain(Brain::new(network.random.random()).into()),
             Role::Operator => return Err(SimError::Refused("an operator is not a node".to_owned())),
         };
