@@ -10,7 +10,7 @@ use dee_admin_protocol::{AdminReply, AdminRequest, RulesRequest};
 use dee_brain::Target;
 use dee_client_protocol::message::{Credential, FromClient, MenuEntry, ToClient};
 use dee_compiler::Folder;
-use dee_model::ids::{EntityId, SessionId};
+use dee_model::ids::{EntityId, SessionId, NodeId};
 use dee_model::input::Input;
 use dee_model::node::Role;
 use dee_model::service::{ServiceOutcome, ServiceRequest};
@@ -371,6 +371,11 @@ impl Cluster {
     /// A player's client, to read or to drive.
     pub fn replica(&mut self, name: &str) -> &mut Replica {
         &mut self.players.get_mut(name).replica
+    }
+
+    /// The gateway that a player is connected to.
+    pub fn gateway_of(&self, name: &str) -> Option<NodeId> {
+        Some(self.players.get(name).connection()?.0)
     }
 
     /// The lines told to a player since it joined.

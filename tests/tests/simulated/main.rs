@@ -15,6 +15,7 @@ mod integrity;
 mod lua_reference;
 mod movement;
 mod paths;
+mod regions;
 mod rules_play;
 mod shots;
 mod streaming;
