@@ -261,6 +261,13 @@ impl Tile {
         characters::receive_inputs(&mut self.scene, gateway, run);
     }
 
+    pub(crate) fn unfollow(&mut self, gateway: NodeId, entity: EntityId) {
+        if let Some(controller) = self.scene.bodies.get_mut(entity).and_then(|body| body.controller.as_mut())
+        {
+            controller.gateways.retain(|other| *other != gateway);
+        }
+    }
+
     pub(crate) fn receive_shot(&mut self, cx: &NodeContext, shooter: EntityId, shot: Shot) {
         self.fire_queue.push(cx, &mut self.scene, &mut self.neighbours, shooter, shot, 0);
     }

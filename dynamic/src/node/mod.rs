@@ -196,7 +196,11 @@ impl Dynamic {
                     }
                 }
             }
-            ToDynamic::Unfollow(_) => {}
+            ToDynamic::Unfollow(entity) => {
+                if let Some(tile) = tiles.owner_mut(cx, entity) {
+                    tile.unfollow(from, entity);
+                }
+            }
             ToDynamic::Fire(entity, shot) => {
                 if let Some(tile) = tiles.owner_or_ghost_holder(cx, entity) {
                     tile.receive_shot(cx, entity, shot);

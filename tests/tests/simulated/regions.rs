@@ -38,8 +38,10 @@ fn walk_and_wave(cluster: &mut Cluster, names: &[String], mut between: impl FnMu
     }
     names.iter().for_each(|name| cluster.replica(name).set_input(Input::default()));
     assert!(cluster.advance_until(30.0, |cluster| names.iter().all(|name| cluster.replica(name).settled())));
-    let exact = format!("local n = 0 for _, it in ipairs(dee.all('Walker')) do n = n + (it.waves == {WAVES} and 1 or 0) end return n");
-    assert_eq!(json(cluster, &exact), names.len());
+    let exact = format!(
+        "(function() local n = 0 for _, it in ipairs(dee.all('Walker')) do n = n + (it.waves == {WAVES} and 1 or 0) end return n end)()"
+    );
+    assert_eq!(json(cluster, &exact), names.len().to_string());
 }
 
 #[test]
