@@ -1,6 +1,7 @@
 //! What a node's tiles share: what the node knows of the cluster, and what they want it to send.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hash;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,8 +15,10 @@ use dee_model::weapon::{Signal, SignalKind};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg32;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::body::BodyDefs;
+use crate::threads::Threads;
 use crate::tiling::tile_of;
 
 /// How long to wait for the manager or a neighbour to answer before asking again.
@@ -37,11 +40,47 @@ impl Sampler {
     }
 }
 
+/// The tiles that have to do with each of something, so that a change to it need not visit them all.
+pub(crate) struct TileIndex<K>(FxHashMap<K, SmallVec<[TileId; 1]>>);
+
+impl<K> Default for TileIndex<K> {
+    fn default() -> Self {
+        Self(FxHashMap::default())
+    }
+}
+
+impl<K: Eq + Hash> TileIndex<K> {
+    /// In order.
+    pub(crate) fn get(&self, key: &K) -> &[TileId] {
+        self.0.get(key).map_or(&[], |tiles| tiles)
+    }
+
+    pub(crate) fn insert(&mut self, key: K, tile: TileId) {
+        let tiles = self.0.entry(key).or_default();
+        if let Err(place) = tiles.binary_search(&tile) {
+            tiles.insert(place, tile);
+        }
+    }
+
+    pub(crate) fn remove(&mut self, key: &K, tile: TileId) {
+        let Some(tiles) = self.0.get_mut(key) else { return };
+        tiles.retain(|other| *other != tile);
+        if tiles.is_empty() {
+            self.0.remove(key);
+        }
+    }
+
+    pub(crate) fn take(&mut self, key: &K) -> SmallVec<[TileId; 1]> {
+        self.0.remove(key).unwrap_or_default()
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct NodeContext {
     pub(crate) me: NodeId,
     pub(crate) paced: bool,
     pub(crate) halted: bool,
+    pub(crate) threads: Threads,
     pub(crate) now: Time,
     /// The tick to be stepped next, or being stepped.
     pub(crate) tick: Tick,
@@ -54,6 +93,10 @@ pub(crate) struct NodeContext {
     pub(crate) peers: BTreeSet<NodeId>,
     /// The tile of every body that the node owns.
     pub(crate) body_tiles: FxHashMap<EntityId, TileId>,
+    /// The tiles that have a copy of each piece of scenery.
+    pub(crate) scenery_tiles: TileIndex<EntityId>,
+    /// The tiles that each zone's site has confirmed it to.
+    pub(crate) confirmed_tiles: TileIndex<ZoneId>,
 
     /// Bodies that it has been handed since it started.
     pub(crate) handoffs: u64,

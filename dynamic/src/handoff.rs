@@ -147,7 +147,7 @@ fn send_one(
     let record = body.record.clone();
     body.record.epoch = record.epoch.handed_off();
     (body.record.events, body.controller, body.published, body.resting) = (Vec::new(), None, None, false);
-    body.vehicle = None;
+    (body.vehicle, body.audience) = (None, None);
     body.ghost = Some(Ghost::new(receiver, BodyState::of(&record), activity));
     let (epoch, mut holders) = (body.record.epoch, vec![scene.site]);
     for GhostHolder { site, .. } in take(&mut body.ghost_holders) {

@@ -39,4 +39,3 @@ mod zone_changes;
 mod zones;
 
 pub use node::{Dynamic, Settings};
-pub use threads::keep_work_on_this_thread;

@@ -120,6 +120,11 @@ impl Neighbours {
         self.sites.values().any(|neighbour| neighbour.promised.is_some() || !neighbour.inbox.is_empty())
     }
 
+    /// Whether a neighbour has been promised the result of the next step.
+    pub(crate) fn are_in_lock_step(&self) -> bool {
+        self.sites.values().any(|neighbour| neighbour.promised.is_some())
+    }
+
     pub(crate) fn has_deferred(&self) -> bool {
         !self.deferred.is_empty()
     }

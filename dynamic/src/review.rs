@@ -39,7 +39,7 @@ pub(crate) fn run(
     }
 }
 
-/// `RigidBodies::step` skips this where it would do nothing, so whatever is added here must be added there too.
+/// `MoveFilter` skips this where it would do nothing, so whatever is added here must be added there too.
 fn review(
     cx: &mut NodeContext,
     scene: &mut Scene,

@@ -11,11 +11,11 @@ use rustc_hash::FxHashSet;
 
 use crate::body::BodyDef;
 use crate::context::NodeContext;
+use crate::joints;
 use crate::motion::characters;
 use crate::placement::{PositionChecks, SpotFinder};
 use crate::scene::{Scene, SceneryCopy, TOUCH_M};
 use crate::zones::Zones;
-use crate::{joints, land};
 
 /// Adds or changes scenery. New solids affect where bodies may be, so it needs the parts that judge that.
 pub(crate) struct SceneryUpdate<'a> {
@@ -101,6 +101,7 @@ impl<'a> SceneryUpdate<'a> {
             scene.environment.note_effect();
         }
         scene.scenery.insert(scenery, bounds, def.clone());
+        cx.scenery_tiles.insert(entity, scene.site.tile);
         scene.review_riders(entity);
         cx.changed_scenery.entry(entity).or_insert(Departure::Gone);
         self.add_collider(entity);
@@ -128,7 +129,7 @@ pub(crate) fn destroy(cx: &mut NodeContext, scene: &mut Scene, entity: EntityId)
     }
 }
 
-/// Unloads the scenery, and the land's edits, that were needed only for a zone that the tile has lost.
+/// Unloads the scenery that was needed only for a zone that the tile has lost.
 pub(crate) fn prune(
     cx: &mut NodeContext,
     scene: &mut Scene,
@@ -142,7 +143,6 @@ pub(crate) fn prune(
             unload(cx, scene, entity, departure);
         }
     }
-    land::prune(scene, zones);
 }
 
 /// Removes a copy without disturbing the bodies near it.
@@ -153,6 +153,7 @@ pub(crate) fn unload(
     why: Departure,
 ) -> Option<SceneryCopy> {
     let copy = scene.scenery.remove(entity, &mut scene.index, &mut scene.physics)?;
+    cx.scenery_tiles.remove(&entity, scene.site.tile);
     scene.joints.forget(entity);
     scene.review_riders(entity);
     cx.changed_scenery.insert(entity, why);

@@ -1,10 +1,12 @@
 //! One node's part of one tile: a list of its parts, and the order in which they run.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use dee_cluster_protocol::border::{Border, BorderEvent, TileAddress};
 use dee_cluster_protocol::message::{BodyMessage, InputRun, SceneryChange, ZoneLoad};
 use dee_cluster_protocol::record::{BodyRecord, Scenery};
+use dee_geometry::terrain::Land;
 use dee_model::catalog::World;
 use dee_model::ids::{EntityId, NodeId, TypeId, ZoneId};
 use dee_model::terrain::PatchEdits;
@@ -16,7 +18,10 @@ use crate::context::NodeContext;
 use crate::custody::Custody;
 use crate::ghosts::{GhostRoster, incoming};
 use crate::handoff::HandoffPolicy;
-use crate::motion::{RigidBodies, awake_bodies, characters, drives, projectiles, sleep, vehicles};
+use crate::motion::characters::Characters;
+use crate::motion::{
+    RigidBodies, awake_among, awake_bodies, characters, drives, projectiles, sleep, vehicles,
+};
 use crate::neighbours::Neighbours;
 use crate::placement::SpotFinder;
 use crate::query::search_zone;
@@ -36,8 +41,13 @@ pub(crate) struct Tile {
     handoffs: HandoffPolicy,
     spots: SpotFinder,
     rigid: RigidBodies,
+    characters: Characters,
     fire_queue: FireQueue,
     flights: Flights,
+    /// The second in which it last did its chores.
+    tidied_second: u64,
+    /// The work of a step, as last measured.
+    work: f32,
 }
 
 impl Tile {
@@ -51,8 +61,11 @@ impl Tile {
             handoffs: HandoffPolicy::default(),
             spots: SpotFinder::default(),
             rigid: RigidBodies::default(),
+            characters: Characters::default(),
             fire_queue: FireQueue::default(),
             flights: Flights::default(),
+            tidied_second: 0,
+            work: 0.0,
         }
     }
 
@@ -66,38 +79,46 @@ impl Tile {
             incoming::apply_stall_change(cx, scene, neighbours, site);
         }
         if !neighbours.is_empty() {
-            incoming::reset_strays(scene, rigid.moved());
+            incoming::reset_strays(scene, rigid.shared());
         }
         review::run(cx, scene, zones, custody, neighbours, handoffs);
 
         fire_queue.step(cx, scene, neighbours, flights);
         flights.step(cx, scene, zones, neighbours);
-        characters::step(cx, scene, zones, neighbours);
+        self.characters.step(cx, scene, zones, neighbours);
         vehicles::step(cx, scene, zones, neighbours);
         if scene.physics.is_busy() {
             for entity in rigid.step(cx, scene, zones) {
                 custody.recover_from_overflow(cx, scene, neighbours, entity);
             }
             if cx.tick.ends_round() && !neighbours.is_empty() {
-                sleep::agree_across_borders(scene, rigid.moved());
+                sleep::agree_across_borders(scene, rigid.shared());
             }
         }
         drives::step(scene);
         projectiles::step(cx, scene, zones);
 
-        scene.active.held.iter().for_each(|held| scene.dirty.review(&mut scene.bodies[*held]));
+        scene.mark_held_for_review();
         scene.mounts.waiting().for_each(|rider| scene.dirty.review(&mut scene.bodies[rider]));
         let active = &scene.active;
         if active.characters.len() + active.vehicles.len() + active.drives.len() + rigid.moved().len() > 0 {
             scene.parked.note_vacancy();
         }
-        if cx.tick.0.is_multiple_of(TICK_HZ) {
-            let awake = awake_bodies(scene, rigid).map(|body| body.record.entity).collect();
+        let second = cx.tick.0 / TICK_HZ;
+        if std::mem::replace(&mut self.tidied_second, second) != second {
             custody.checks_mut().retry_parked(scene);
-            scene.dirty.save_all(awake);
             scene.history.prune(cx.tick);
             scene.environment.prune(&scene.index, &mut scene.physics);
         }
+    }
+
+    /// Has the awake bodies whose turn it is saved. A jointed group has one turn, since it is saved whole.
+    pub(crate) fn save_awake(&mut self, has_turn: impl Fn(EntityId) -> bool) {
+        let scene = &mut self.scene;
+        let is_due =
+            |entity: &&EntityId| has_turn(*scene.joints.group_of(**entity).first().unwrap_or(entity));
+        let due = awake_among(scene, &self.rigid, is_due).map(|body| body.record.entity).collect();
+        scene.dirty.save_all(due);
     }
 
     /// Does everything that does not wait for a tick.
@@ -108,6 +129,7 @@ impl Tile {
         if !cx.halted {
             self.update_scenery().promote_spares();
             let Self { scene, zones, custody, neighbours, handoffs, spots, .. } = self;
+            zone_changes::review_changes(scene, zones);
             arrival::advance_all(cx, scene, zones, custody, neighbours, spots);
             apply_requests(cx, scene, zones, custody, neighbours, spots);
             relocation::run(cx, scene, zones, custody, neighbours, spots);
@@ -159,7 +181,11 @@ impl Tile {
                 BorderEvent::Confirmed(theirs, mine) if cx.site_of(theirs) == Some(from) => {
                     zones.confirm(theirs, mine);
                     custody.checks_mut().retry_deferred();
-                    scene.mark_all_for_review(|body| body.held || (body.is_owned() && theirs == mine));
+                    cx.confirmed_tiles.insert(theirs, scene.site.tile);
+                    scene.mark_held_for_review();
+                    if theirs == mine {
+                        scene.mark_all_for_review(Body::is_owned);
+                    }
                 }
                 BorderEvent::Confirmed(..) | BorderEvent::Armed => {}
                 BorderEvent::Fire(shooter, shot, hops) => shots.push((shooter, shot, hops)),
@@ -234,6 +260,21 @@ impl Tile {
         awake_bodies(&self.scene, &self.rigid).count()
     }
 
+    /// About as many as [`Self::awake_count`], at no cost.
+    pub(crate) fn moving_count(&self) -> usize {
+        self.rigid.moved().len() + self.scene.active.count()
+    }
+
+    pub(crate) fn work(&self) -> f32 {
+        self.work
+    }
+
+    /// Whether it will do nothing until it is next changed from outside.
+    pub(crate) fn is_idle(&self) -> bool {
+        let is_settled = self.scene.dirty.awaiting_review().is_empty() && !self.custody.checks().are_due();
+        is_settled && !self.is_busy() && !self.neighbours.has_deferred()
+    }
+
     /// Whether it has a reason to be stepped.
     pub(crate) fn is_busy(&self) -> bool {
         self.scene.is_busy()
@@ -257,8 +298,9 @@ impl Tile {
         self.neighbours.receive(from, message);
     }
 
-    pub(crate) fn receive_inputs(&mut self, gateway: NodeId, run: &InputRun) {
-        characters::receive_inputs(&mut self.scene, gateway, run);
+    /// Says how many of the runs it has taken.
+    pub(crate) fn receive_inputs(&mut self, gateway: NodeId, runs: &[InputRun]) -> usize {
+        characters::receive_inputs(&mut self.scene, gateway, runs)
     }
 
     pub(crate) fn unfollow(&mut self, gateway: NodeId, entity: EntityId) {
@@ -301,10 +343,10 @@ impl Tile {
         match change {
             SceneryChange::Put(scenery) => self.update_scenery().put(cx, scenery.clone()),
             SceneryChange::Remove(entity) => scenery::destroy(cx, &mut self.scene, *entity),
-            SceneryChange::Land(world, edits) if *world == self.scene.world.id => {
+            SceneryChange::Land(_, edits) => {
                 land::edit(&mut self.scene, &self.zones, self.custody.checks_mut(), &mut self.spots, edits)
             }
-            SceneryChange::Land(..) => {}
+            SceneryChange::WorldDestroyed(_) => self.zones.note_destroyed(cx.now),
         }
     }
 
@@ -318,7 +360,7 @@ impl Tile {
         land::fill(&mut self.scene, self.custody.checks_mut(), &mut self.spots, zone, edits);
         self.update_scenery().fill(cx, zone, scenery);
         if self.zones.mark_filled(zone, cx.now) {
-            self.scene.mark_all_for_review(|body| body.held);
+            self.scene.mark_held_for_review();
             self.custody.checks_mut().retry_deferred();
         }
     }
@@ -326,6 +368,10 @@ impl Tile {
     pub(crate) fn remap(&mut self, cx: &mut NodeContext, changed: &[ZoneId]) {
         let Self { scene, zones, custody, neighbours, .. } = self;
         zone_changes::remap(cx, scene, zones, custody, neighbours, changed);
+    }
+
+    pub(crate) fn forget_ready(&mut self, zone: ZoneId) {
+        self.zones.forget_ready(zone);
     }
 
     pub(crate) fn reload(&mut self, cx: &mut NodeContext, changed: &BTreeSet<TypeId>) {
@@ -348,17 +394,22 @@ impl Tile {
         incoming::orphan(cx, &mut self.scene, &mut self.neighbours, node);
     }
 
-    pub(crate) fn republish(&mut self, cx: &mut NodeContext, changed: &[ZoneId]) {
-        zone_changes::republish(cx, &mut self.scene, &mut self.zones, changed);
+    pub(crate) fn republish(&mut self, cx: &mut NodeContext, changed: &BTreeSet<ZoneId>, span: Duration) {
+        zone_changes::republish(cx, &mut self.scene, &mut self.zones, changed, span);
     }
 
-    pub(crate) fn drain_unpublished(&mut self, mut publish: impl FnMut(&World, &mut Body) -> bool) {
-        let Scene { world, bodies, dirty, .. } = &mut self.scene;
-        dirty.drain_unpublished(bodies, |body| publish(world, body));
+    pub(crate) fn drain_unpublished(
+        &mut self,
+        mut publish: impl FnMut(&World, Option<&Land>, &mut Body) -> bool,
+    ) {
+        let Scene { world, index, bodies, dirty, .. } = &mut self.scene;
+        dirty.drain_unpublished(bodies, |body| publish(world, index.land(), body));
     }
 
     pub(crate) fn measure(&mut self, cx: &NodeContext) -> Vec<ZoneLoad> {
-        workload::measure(cx, &self.scene, &self.rigid, &mut self.zones)
+        let loads = workload::measure(cx, &self.scene, &self.rigid, &mut self.zones);
+        self.work = loads.iter().map(|load| load.work).sum();
+        loads
     }
 
     pub(crate) fn take_quiet(

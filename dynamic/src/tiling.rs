@@ -50,7 +50,7 @@ pub(crate) fn swept(bounds: &Bounds, travel: Vector) -> Bounds {
 }
 
 /// The rectangle of zones under a box.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ZoneRect {
     world: WorldId,
     min: (i32, i32),

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use dee_cluster_protocol::message::ZoneLoad;
 use dee_model::ids::ZoneId;
+use rustc_hash::FxHashSet;
 
+use crate::body::Body;
 use crate::context::NodeContext;
 use crate::motion::{RigidBodies, awake_bodies};
 use crate::scene::Scene;
 use crate::tiling::{GHOST_KEEP_M, ZoneRect};
-use crate::zones::{Zones, lookahead_bounds};
+use crate::zones::{Zones, lookahead_bounds, quiet_after};
 
 /// The work of one contact, and of a character or a vehicle on open ground, beside that of a falling body.
 const CONTACT_WORK: f32 = 0.75;
@@ -24,7 +26,13 @@ pub(crate) fn measure(
     zones: &mut Zones,
 ) -> Vec<ZoneLoad> {
     let mut loads: BTreeMap<ZoneId, ZoneLoad> = BTreeMap::new();
-    let mut active = Vec::new();
+    let mut active = FxHashSet::default();
+    let mut note_active = |body: &Body| {
+        active.insert((
+            ZoneRect::under(&scene.world, &lookahead_bounds(body, &scene.world, cx)),
+            quiet_after(body),
+        ));
+    };
     for body in awake_bodies(scene, rigid) {
         let stepping = if body.is_vehicle() { VEHICLE_WORK } else { CHARACTER_WORK };
         let work =
@@ -39,20 +47,12 @@ pub(crate) fn measure(
             near.max.z > zone.max.z,
         ];
         load.edges.iter_mut().zip(edges).filter(|(_, near)| *near).for_each(|(edge, _)| *edge += work);
+        note_active(body);
     }
-    let ghosts = rigid
-        .moved()
-        .iter()
-        .filter_map(|entity| scene.bodies.get(*entity))
-        .filter(|body| !body.record.asleep);
-    for body in awake_bodies(scene, rigid).chain(ghosts.filter(|body| !body.is_owned())) {
-        let rect = ZoneRect::under(&scene.world, &lookahead_bounds(body, &scene.world, cx));
-        if active.last() != Some(&rect) {
-            active.push(rect);
-        }
-    }
-    for zone in active.into_iter().flat_map(ZoneRect::zones) {
-        zones.note_activity(zone, cx.now);
+    let shared = rigid.shared().iter().filter_map(|entity| scene.bodies.get(*entity));
+    shared.filter(|body| !body.record.asleep && !body.is_owned()).for_each(note_active);
+    for (rect, span) in active {
+        rect.zones().for_each(|zone| zones.keep(zone, cx.now, span));
     }
     loads.into_values().collect()
 }

@@ -19,7 +19,12 @@ use crate::neighbours::Neighbours;
 use crate::tiling::{GHOST_KEEP_M, ZoneRect, separation, swept};
 
 /// How long a zone must have been unwatched and still before the manager is told that it can be unloaded.
-const QUIET_AFTER: Duration = Duration::from_secs(60);
+pub(crate) const QUIET_AFTER: Duration = Duration::from_secs(60);
+/// The same after a creature's watch or a character's walk. Creatures stay awake for a minute after the last player
+/// has gone, so their zones have had that minute already.
+pub(crate) const QUIET_AFTER_CREATURES: Duration = Duration::from_secs(5);
+/// The same in a world that has been destroyed, to which nobody will come back.
+const QUIET_AFTER_DESTRUCTION: Duration = Duration::from_millis(500);
 
 /// Zones are asked for this long before a body would need them.
 const LOOK_AHEAD_S: f64 = 0.5;
@@ -30,7 +35,7 @@ struct Zone {
     filled: bool,
     /// Whether it has gone to another node. Its bodies keep moving here until that node can take them.
     leaving: bool,
-    last_active: Time,
+    quiet_at: Time,
 }
 
 #[derive(Default)]
@@ -39,6 +44,9 @@ pub(crate) struct Zones {
     /// Counts changes to `own`.
     revision: u64,
     leaving: usize,
+    is_destroyed: bool,
+    /// Zones beside which another has changed site, and whose bodies have yet to be reviewed for that.
+    unreviewed: FxHashSet<ZoneId>,
     /// Pairs of another site's zone and an own one, where the first's ghosts have arrived.
     covered: FxHashSet<(ZoneId, ZoneId)>,
     /// Other sites' zones that are known to be filled.
@@ -83,20 +91,27 @@ impl Zones {
         self.own.contains_key(&zone)
     }
 
-    /// Makes every body look at the zones round it again.
-    pub(crate) fn invalidate_caches(&mut self) {
+    /// Makes every body look at the zones round it again, since this one has changed site.
+    pub(crate) fn note_change(&mut self, zone: ZoneId) {
         self.revision += 1;
+        self.unreviewed.extend(zone.block());
+    }
+
+    pub(crate) fn take_unreviewed(&mut self) -> FxHashSet<ZoneId> {
+        std::mem::take(&mut self.unreviewed)
     }
 
     pub(crate) fn add(&mut self, zone: ZoneId, now: Time) {
-        self.own.entry(zone).or_insert(Zone { filled: false, leaving: false, last_active: now });
+        let quiet_at = now + self.patience(QUIET_AFTER);
+        self.own.entry(zone).or_insert(Zone { filled: false, leaving: false, quiet_at });
         self.set_leaving(zone, false);
     }
 
     /// False if the zone is not the tile's.
     pub(crate) fn mark_filled(&mut self, id: ZoneId, now: Time) -> bool {
         let Some(zone) = self.own.get_mut(&id) else { return false };
-        (zone.filled, zone.last_active) = (true, now);
+        zone.filled = true;
+        self.note_activity(id, now);
         self.revision += 1;
         true
     }
@@ -190,9 +205,30 @@ impl Zones {
     }
 
     pub(crate) fn note_activity(&mut self, zone: ZoneId, now: Time) {
+        self.keep(zone, now, QUIET_AFTER);
+    }
+
+    /// Keeps a zone loaded for at least this long.
+    pub(crate) fn keep(&mut self, zone: ZoneId, now: Time, span: Duration) {
+        let until = now + self.patience(span);
         if let Some(zone) = self.own.get_mut(&zone) {
-            zone.last_active = now;
+            zone.quiet_at = zone.quiet_at.max(until);
         }
+    }
+
+    /// Keeps the zone of a body that has been moving.
+    pub(crate) fn keep_for(&mut self, body: &Body, now: Time) {
+        self.keep(body.zone, now, quiet_after(body));
+    }
+
+    /// The tile's world has been destroyed, so its zones go as soon as nothing needs them.
+    pub(crate) fn note_destroyed(&mut self, now: Time) {
+        self.is_destroyed = true;
+        self.own.values_mut().for_each(|zone| zone.quiet_at = now + QUIET_AFTER_DESTRUCTION);
+    }
+
+    fn patience(&self, span: Duration) -> Duration {
+        if self.is_destroyed { QUIET_AFTER_DESTRUCTION } else { span }
     }
 
     /// Adds the zones that have become quiet, and says when the next one might.
@@ -202,13 +238,14 @@ impl Zones {
         watched: impl Fn(ZoneId) -> bool,
         quiet: &mut Vec<ZoneId>,
     ) -> Option<Time> {
+        let again = now + self.patience(QUIET_AFTER);
         let unwatched = self.own.iter_mut().filter(|(id, zone)| !zone.leaving && !watched(**id));
         let times = unwatched.map(|(id, zone)| {
-            if zone.last_active + QUIET_AFTER <= now {
-                zone.last_active = now;
+            if zone.quiet_at <= now {
+                zone.quiet_at = again;
                 quiet.push(*id);
             }
-            zone.last_active + QUIET_AFTER
+            zone.quiet_at
         });
         times.min()
     }
@@ -283,6 +320,11 @@ impl Zones {
         }
         !interior
     }
+}
+
+/// How long the zones round a body stay loaded after it has moved. Whoever steers a character watches them too.
+pub(crate) fn quiet_after(body: &Body) -> Duration {
+    if body.def.is_character() { QUIET_AFTER_CREATURES } else { QUIET_AFTER }
 }
 
 /// The space that a body may soon need to know about.

@@ -187,6 +187,15 @@ impl SpatialIndex {
         Some(moved)
     }
 
+    /// Reads what [`Self::set_motion_at`] will write. Doing so for several bodies first lets their cache misses overlap.
+    #[inline]
+    pub fn prefetch(&self, hint: IndexHint) {
+        if let Some(Entry { entity, obstacle, bounds }) = self.entries.get(hint.0 as usize) {
+            let motion = obstacle.pose.position.x + obstacle.pose.rotation.w + obstacle.spin.z;
+            std::hint::black_box((*entity, motion + bounds.min.x + bounds.max.z));
+        }
+    }
+
     pub fn get(&self, entity: EntityId) -> Option<&Obstacle> {
         Some(&self.entries[*self.slots.get(&entity)? as usize].obstacle)
     }

@@ -1,6 +1,7 @@
 //! A character's queue of numbered inputs, and how many of them it may use in a tick.
 
 use std::collections::VecDeque;
+use std::hint::black_box;
 use std::time::Duration;
 
 use dee_cluster_protocol::message::{InputRun, Violation};
@@ -121,6 +122,29 @@ impl CharacterController {
     /// The number of the last input that it has.
     pub(crate) fn received(&self) -> InputNumber {
         self.applied.plus(self.inputs.len())
+    }
+
+    /// See [`Body::prefetch`](super::Body::prefetch).
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        let Self { movement, applied, claims, last_used_tick, .. } = self;
+        black_box((
+            movement.position.x + movement.attitude.roll,
+            movement.grounded,
+            *applied,
+            *last_used_tick,
+        ));
+        black_box((
+            claims.is_empty(),
+            self.inputs.front().map(|input| input.heading),
+            self.character.depth_m(),
+        ));
+    }
+
+    /// The same for [`Self::receive`].
+    #[inline]
+    pub(crate) fn prefetch_inputs(&self) {
+        black_box((self.received(), self.gateways.len(), self.published.is_some()));
     }
 
     pub(crate) fn has_inputs(&self) -> bool {

@@ -1,11 +1,12 @@
 //! A movable body in a tile: one that the tile owns, or a ghost of another's.
 
+use std::hint::black_box;
 use std::sync::Arc;
 
 use dee_cluster_protocol::border::{Activity, TileAddress};
 use dee_cluster_protocol::record::BodyRecord;
 use dee_geometry::{Category, IndexHint, Obstacle, SpatialIndex};
-use dee_model::ids::ZoneId;
+use dee_model::ids::{NodeId, ZoneId};
 use dee_model::input::MovementState;
 use dee_model::motion::Motion;
 use dee_model::mount::MountPoint;
@@ -25,11 +26,16 @@ use crate::tiling::{ZoneRect, swept};
 /// A body is slow while no point of it moves faster than this.
 const SLOW_M_S: f64 = 0.1;
 
+/// Where a scene has a body, until it next removes one. Looking there saves a hash lookup, which mostly misses the cache.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct BodySlot(pub(crate) u32);
+
 pub(crate) struct Body {
     /// Always up to date. For a ghost, only the identity, the state, the settings, the joints and the mount are.
     pub(crate) record: BodyRecord,
     pub(crate) def: Arc<BodyDef>,
     pub(crate) bounds: Bounds,
+    pub(crate) slot: BodySlot,
     index_hint: IndexHint,
     /// Its position and velocity before its last change of state: what it passed through, and how hard it hit.
     pub(crate) prior_position: Vector,
@@ -63,6 +69,8 @@ pub(crate) struct Body {
     pub(crate) pending: DirtyFlags,
     /// What gateways extrapolate.
     pub(crate) published: Option<Motion>,
+    /// A cache: the revision of the node's gateways, and those that it was last offered to.
+    pub(crate) audience: Option<(u64, SmallVec<[NodeId; 4]>)>,
     pub(crate) ghost_holders: SmallVec<[GhostHolder; 0]>,
     pub(crate) controller: Option<Box<CharacterController>>,
     pub(crate) vehicle: Option<Box<VehicleController>>,
@@ -93,6 +101,7 @@ impl Body {
     pub(crate) fn new(record: BodyRecord, def: Arc<BodyDef>, zone: ZoneId) -> Self {
         Self {
             bounds: def.bounds(&record.pose),
+            slot: BodySlot::default(),
             index_hint: IndexHint::default(),
             prior_position: record.pose.position,
             prior_velocity: record.velocity,
@@ -113,6 +122,7 @@ impl Body {
             interior: None,
             pending: DirtyFlags::default(),
             published: None,
+            audience: None,
             ghost_holders: SmallVec::new(),
             controller: None,
             vehicle: None,
@@ -131,6 +141,16 @@ impl Body {
         let pose = self.def.shape_pose(&state.pose);
         let indexed = index.set_motion_at(&mut self.index_hint, record.entity, pose, velocity, spin);
         self.bounds = indexed.unwrap_or_else(|| self.def.bounds(&state.pose));
+    }
+
+    /// Reads what moving it will. Doing so for several bodies first lets their cache misses overlap.
+    #[inline]
+    pub(crate) fn prefetch(&self, index: &SpatialIndex) {
+        let Self { record, bounds, prior_position, prior_velocity, .. } = self;
+        let state = record.pose.position.x + record.pose.rotation.w + record.velocity.x + record.spin.z;
+        black_box(state + bounds.min.x + prior_position.x + prior_velocity.z);
+        black_box((self.interior.is_some(), self.is_unattached(), self.is_rider()));
+        index.prefetch(self.index_hint);
     }
 
     pub(crate) fn is_owned(&self) -> bool {
@@ -172,6 +192,12 @@ impl Body {
     pub(crate) fn movement(&self) -> Option<&MovementState> {
         let of_character = self.controller.as_ref().map(|controller| &controller.movement);
         of_character.or(self.vehicle.as_ref().map(|vehicle| &vehicle.movement))
+    }
+
+    /// Whether it is an owned character that stands on the land or the flat ground, and not on a body.
+    pub(crate) fn stands_on_ground(&self) -> bool {
+        let controller = self.controller.as_ref().filter(|_| !self.is_rider());
+        controller.is_some_and(|it| it.movement.grounded && it.support.is_none())
     }
 
     /// Whether it is not held, has no ghost and is inside no sensor, which lets most of a review be skipped.

@@ -51,6 +51,10 @@ impl Custody {
         &mut self.requests
     }
 
+    pub(crate) fn checks(&self) -> &PositionChecks {
+        &self.checks
+    }
+
     pub(crate) fn checks_mut(&mut self) -> &mut PositionChecks {
         &mut self.checks
     }

@@ -35,6 +35,13 @@ fn extent(scene: &Scene, body: &Body) -> Bounds {
     scene.joints.extent_of(body.record.entity).map_or(own, |group| group.union(own))
 }
 
+/// Whether a body with no joint is near enough to an interest region for that to matter.
+pub(crate) fn is_near_region(scene: &Scene, body: &Body) -> bool {
+    let (reach, mut found) = (body.path(LEAD_TICKS).grown(GHOST_KEEP_M), false);
+    scene.regions.visit(&reach, |_, region| found |= region.overlaps(&reach));
+    found
+}
+
 fn distances(cx: &NodeContext, scene: &Scene, body: &Body) -> Distances {
     let mut distances = Distances::new();
     if body.inert || body.def.category == Category::Projectile {

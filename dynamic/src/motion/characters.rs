@@ -2,30 +2,36 @@
 //!
 //! A character is in rapier only while a rigid body is near it, so a crowd on open ground costs rapier nothing.
 
+use std::mem::take;
+
 use dee_cluster_protocol::border::BorderEvent;
-use dee_cluster_protocol::message::{InputRun, Violation};
+use dee_cluster_protocol::message::InputRun;
 use dee_cluster_protocol::record::KindState;
-use dee_geometry::vehicle::mount_input;
-use dee_geometry::{Category, Character, SpatialIndex, WalkResult, ride, surroundings, walk};
+use dee_geometry::{Category, Character, SpatialIndex, walk};
 use dee_model::body::Stance;
-use dee_model::catalog::{BodyKind, World};
+use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, NodeId};
-use dee_model::input::{HeldKeys, Input, InputNumber, MovementState};
+use dee_model::input::{Input, InputNumber, MovementState};
 use dee_model::space::{Bounds, Pose, Vector, in_range, yaw_of, yawed};
-use dee_model::time::TICK_SECONDS;
+use rayon::prelude::*;
 use smallvec::SmallVec;
 
+use super::moves::MoveFilter;
 use super::riders::{self, Driver};
-use crate::body::{
-    Body, BodyDef, BodyState, CharacterController, InputHandling, MoveClaims, WEAPON_GRACE, is_plausible,
-    modes,
-};
+use super::walking::{Stride, Walker};
+use super::{PREFETCHED_BODIES, crowd};
+use crate::body::{Body, BodySlot, BodyState, CharacterController, MoveClaims, WEAPON_GRACE, modes};
 use crate::context::NodeContext;
 use crate::neighbours::Neighbours;
-use crate::scene::{PROXY_RANGE_M, Scene, TOUCH_M};
+use crate::scene::{Scene, TOUCH_M};
 use crate::zones::Zones;
 
 pub(super) const TICKS_TO_SLEEP: u32 = 12;
+/// Fewer characters than this are stepped too soon for other threads to help.
+const MIN_FOR_THREADS: usize = 256;
+/// The most characters that threads share out at once, and the fewest that one takes.
+const PARALLEL_BATCH: usize = 512;
+const MIN_WALKS_PER_TASK: usize = 8;
 
 /// Gives a body that has just been placed its controller.
 pub(crate) fn start(scene: &mut Scene, entity: EntityId) {
@@ -66,9 +72,18 @@ pub(crate) fn take_over(cx: &mut NodeContext, scene: &mut Scene, entity: EntityI
     cx.publish_now = true;
 }
 
-/// Queues inputs from a gateway.
-pub(crate) fn receive_inputs(scene: &mut Scene, gateway: NodeId, run: &InputRun) {
-    let Some(body) = scene.bodies.get_mut(run.entity) else { return };
+/// Queues a gateway's first few runs of inputs, up to any for a body that the scene does not own. Says how many.
+pub(crate) fn receive_inputs(scene: &mut Scene, gateway: NodeId, runs: &[InputRun]) -> usize {
+    let owned = runs.iter().take(PREFETCHED_BODIES).map_while(|run| scene.bodies.owned(run.entity));
+    let bodies: SmallVec<[&Body; PREFETCHED_BODIES]> = owned.collect();
+    bodies.iter().filter_map(|body| body.controller.as_ref()).for_each(|it| it.prefetch_inputs());
+    let slots: SmallVec<[BodySlot; PREFETCHED_BODIES]> = bodies.into_iter().map(|body| body.slot).collect();
+    slots.iter().zip(runs).for_each(|(slot, run)| receive_run(scene, gateway, *slot, run));
+    slots.len()
+}
+
+fn receive_run(scene: &mut Scene, gateway: NodeId, slot: BodySlot, run: &InputRun) {
+    let body = &mut scene.bodies[slot];
     let Some(controller) = &mut body.controller else { return };
     controller.receive(gateway, run);
     if body.record.mount.is_some() {
@@ -130,17 +145,153 @@ pub(crate) fn suspend_claims_near(scene: &mut Scene, bounds: &Bounds) {
     }
 }
 
-pub(crate) fn step(cx: &mut NodeContext, scene: &mut Scene, zones: &mut Zones, neighbours: &mut Neighbours) {
-    let mut sleepers = Vec::new();
-    for position in 0..scene.active.characters.len() {
-        let entity = scene.active.characters[position];
-        if step_one(cx, scene, neighbours, entity) {
-            sleepers.push(entity);
+/// Steps a tile's characters.
+#[derive(Default)]
+pub(crate) struct Characters {
+    /// Where the scene last had each of the active ones.
+    slots: Vec<BodySlot>,
+}
+
+impl Characters {
+    pub(crate) fn step(
+        &mut self,
+        cx: &mut NodeContext,
+        scene: &mut Scene,
+        zones: &mut Zones,
+        neighbours: &mut Neighbours,
+    ) {
+        let active = &scene.active.characters;
+        self.slots.resize(active.len(), BodySlot::default());
+        if active.is_empty() {
+            return;
+        }
+        for (entity, slot) in active.iter().zip(&mut self.slots) {
+            *slot = scene.bodies.locate(*entity, *slot).expect("an active character is in the scene");
+        }
+        let mut others = self.slots.clone();
+        let (solid, filter) = (crowd::take_solid(scene, &mut others), MoveFilter::new(cx, scene));
+        let (sleepers, pushes) = cx.threads.clone().run(self.slots.len() >= MIN_FOR_THREADS, |in_parallel| {
+            let (walks, sleepers, pushes) = Default::default();
+            let mut pass = Pass { cx, scene, zones, filter, in_parallel, walks, sleepers, pushes };
+            for wave in solid.chunk_by(|a, b| a.0 == b.0) {
+                pass.step_together(wave.iter().map(|(_, slot)| *slot));
+            }
+            // These do not meet each other, so how they are divided changes nothing.
+            for batch in others.chunks(if in_parallel { PARALLEL_BATCH } else { PREFETCHED_BODIES }) {
+                pass.step_together(batch.iter().copied());
+            }
+            (pass.sleepers, pass.pushes)
+        });
+        for (other, velocity) in pushes {
+            push(scene, Some(neighbours), other, velocity);
+        }
+        for entity in sleepers {
+            scene.active.characters.swap_remove(&entity);
+            fall_asleep(cx, scene, zones, entity);
         }
     }
-    for entity in sleepers {
-        scene.active.characters.swap_remove(&entity);
-        fall_asleep(cx, scene, zones, entity);
+}
+
+/// One tick's pass over the characters.
+struct Pass<'a> {
+    cx: &'a mut NodeContext,
+    scene: &'a mut Scene,
+    zones: &'a Zones,
+    filter: MoveFilter,
+    in_parallel: bool,
+    /// The characters that are walking together, with their controllers taken from their bodies.
+    walks: Vec<(BodySlot, Box<CharacterController>, Option<Stride>)>,
+    sleepers: Vec<EntityId>,
+    pushes: Vec<(EntityId, Vector)>,
+}
+
+impl Pass<'_> {
+    /// Has characters walk through the scene as it is, and only then moves their bodies.
+    fn step_together(&mut self, slots: impl Iterator<Item = BodySlot>) {
+        let mut walks = take(&mut self.walks);
+        for slot in slots {
+            let body = &mut self.scene.bodies[slot];
+            body.prefetch(&self.scene.index);
+            let is_held = body.held;
+            walks.extend(body.controller.take_if(|_| !is_held).map(|controller| (slot, controller, None)));
+        }
+        walks.iter().for_each(|(_, controller, _)| controller.prefetch());
+        let Scene { bodies, mounts, world, index, .. } = &*self.scene;
+        let tick = self.cx.tick;
+        let walk = |(slot, controller, stride): &mut (BodySlot, Box<CharacterController>, Option<Stride>)| {
+            let body = &bodies[*slot];
+            if controller.claims.is_empty() && mounts.riders_of(body.record.entity).is_empty() {
+                *stride = Some(Walker { tick, body, world, index }.take_steps(controller, None, None));
+            }
+        };
+        if self.in_parallel {
+            walks.par_iter_mut().with_min_len(MIN_WALKS_PER_TASK).for_each(walk);
+        } else {
+            walks.iter_mut().for_each(walk);
+        }
+        for (slot, controller, stride) in walks.drain(..) {
+            self.scene.bodies[slot].controller = Some(controller);
+            match &stride {
+                Some(stride) => self.apply(slot, stride, false),
+                None => self.step_alone(slot),
+            }
+        }
+        self.walks = walks;
+    }
+
+    /// Steps a character that may need a rider's inputs, or the node's sampler for its claims.
+    fn step_alone(&mut self, slot: BodySlot) {
+        let (cx, scene) = (&mut *self.cx, &mut *self.scene);
+        let entity = scene.bodies[slot].record.entity;
+        let mut driver = Driver::take(scene, entity);
+        let mut controller = scene.bodies[slot].controller.take().expect("it has just been put back");
+        let walker =
+            Walker { tick: cx.tick, body: &scene.bodies[slot], world: &scene.world, index: &scene.index };
+        let rider = driver.as_mut().map(|driver| &mut *driver.controller);
+        let trust = cx.catalog.trusted_sample.map(|share| (&mut cx.sampler, share));
+        let stride = walker.take_steps(&mut controller, rider, trust);
+        scene.bodies[slot].controller = Some(controller);
+        let is_steered = driver.is_some_and(|driver| driver.put_back(scene));
+        self.apply(slot, &stride, is_steered);
+    }
+
+    /// Moves a character's body to where its controller has walked.
+    #[inline]
+    fn apply(&mut self, slot: BodySlot, stride: &Stride, is_steered: bool) {
+        let scene = &mut *self.scene;
+        let body = &mut scene.bodies[slot];
+        let controller = body.controller.as_ref().expect("a character has a controller");
+        let (entity, support, has_proxy) = (body.record.entity, controller.support, body.handle.is_some());
+        if controller.still_ticks >= TICKS_TO_SLEEP && !is_steered {
+            self.sleepers.push(entity);
+        }
+        self.pushes.extend_from_slice(&stride.pushes);
+        if stride.changed {
+            let MovementState { position, yaw, stance, .. } = controller.movement;
+            let rotation = if stride.turned { yawed(yaw) } else { body.record.pose.rotation };
+            let pose = Pose { position, rotation };
+            let state = BodyState { pose, velocity: stride.velocity, spin: Vector::zeros() };
+            body.record.state = controller.kind_state();
+            let in_modes = stance != Stance::default() || !body.record.modes.is_empty();
+            if in_modes && modes::report(&mut body.record, &body.def) {
+                scene.dirty.save(entity);
+            }
+            if stride.changed_modes {
+                scene.reshape(entity);
+                scene.set_state(entity, &state);
+            } else {
+                body.set_state(&state, &mut scene.index);
+                self.filter.note(self.cx, scene, self.zones, slot);
+            }
+        }
+        if has_proxy || scene.index.has(Category::Mobile) {
+            // The proxy has only the velocity at which it is carried. One that walked would push with infinite force.
+            let pose = Pose { position: stride.unridden, ..Pose::default() };
+            // Moving with something that it has only stepped on, it would push that along for ever.
+            let is_pushing = support.is_some_and(|it| is_trodden_on(it, &scene.bodies[slot], &scene.index));
+            let velocity = if is_pushing { Vector::zeros() } else { stride.carried };
+            scene.update_proxy(entity, &BodyState { pose, velocity, spin: Vector::zeros() });
+        }
     }
 }
 
@@ -148,168 +299,10 @@ pub(crate) fn step(cx: &mut NodeContext, scene: &mut Scene, zones: &mut Zones, n
 pub(super) fn fall_asleep(cx: &NodeContext, scene: &mut Scene, zones: &mut Zones, entity: EntityId) {
     let body = &mut scene.bodies[entity];
     body.record.asleep = true;
-    let (pose, zone) = (body.record.pose, body.zone);
+    zones.keep_for(body, cx.now);
+    let pose = body.record.pose;
     scene.make_dormant(entity, pose);
     scene.dirty.save(entity);
-    zones.note_activity(zone, cx.now);
-}
-
-/// What the steps of one tick have done.
-#[derive(Default)]
-struct Stride {
-    steps: usize,
-    /// How far the last step went.
-    last_move: Option<Vector>,
-    pushes: SmallVec<[(EntityId, Vector); 2]>,
-}
-
-impl Stride {
-    #[inline]
-    fn add(&mut self, controller: &mut CharacterController, from: &MovementState, result: WalkResult) {
-        let mut moved = controller.movement.position - from.position;
-        if controller.movement.stance.modes != from.stance.modes {
-            // A change of shape moves its centre, which is no motion to extrapolate.
-            let feet = |state: &MovementState| {
-                controller.character.solid_in(state.stance.modes).upright_bounds(state.position).min.y
-            };
-            moved.y = feet(&controller.movement) - feet(from);
-        }
-        (controller.support, self.pushes, self.last_move) = (result.support, result.pushes, Some(moved));
-        self.steps += 1;
-    }
-}
-
-/// Steps a character by its own client's inputs.
-#[inline]
-fn walk_by_own_inputs(
-    cx: &mut NodeContext,
-    controller: &mut CharacterController,
-    def: &BodyDef,
-    world: &World,
-    index: &SpatialIndex,
-) -> Stride {
-    let mut stride = Stride::default();
-    loop {
-        let from = controller.movement;
-        let next = controller.next(cx.tick, stride.steps, def.is_falling(&from, world), Input::idle(&from));
-        let Some((input, numbered)) = next else { return stride };
-        let result = if numbered && follow_claim(cx, controller, input, def, world, index) {
-            WalkResult::default()
-        } else {
-            walk(&mut controller.movement, input, &controller.character, world, index)
-        };
-        let to = controller.movement;
-        if !numbered && to != from {
-            controller.claims.suspend();
-        } else if numbered && controller.claims.refutes(controller.applied, &to) {
-            (controller.violation, controller.published) = (Some(Violation::FalseMove), None);
-        }
-        controller.note_step(input, &from, &to);
-        stride.add(controller, &from, result);
-    }
-}
-
-/// Steps a mount by its rider's inputs. Its own count as applied, and do nothing.
-fn walk_by_rider(
-    cx: &NodeContext,
-    controller: &mut CharacterController,
-    rider: &mut CharacterController,
-    def: &BodyDef,
-    world: &World,
-    index: &SpatialIndex,
-) -> Stride {
-    let mut stride = Stride::default();
-    controller.discard_inputs();
-    loop {
-        let from = controller.movement;
-        let next = rider.next(cx.tick, stride.steps, def.is_falling(&from, world), Input::idle(&from));
-        let Some((input, _)) = next else { return stride };
-        let result =
-            walk(&mut controller.movement, mount_input(input, &from), &controller.character, world, index);
-        rider.note_step(input, &from, &controller.movement);
-        stride.add(controller, &from, result);
-    }
-}
-
-/// Steps one character, and says whether it should now sleep.
-fn step_one(cx: &mut NodeContext, scene: &mut Scene, neighbours: &mut Neighbours, entity: EntityId) -> bool {
-    let mut driver = Driver::take(scene, entity);
-    let stepped = advance(cx, scene, entity, driver.as_mut().map(|driver| &mut *driver.controller));
-    let steered = driver.is_some_and(|driver| driver.put_back(scene));
-    let Some((stride, still)) = stepped else { return false };
-    for (other, velocity) in stride.pushes {
-        push(scene, Some(neighbours), other, velocity);
-    }
-    still && !steered
-}
-
-/// Takes a character's steps of this tick, unless it is held. The flag says whether it has long been still.
-#[inline]
-fn advance(
-    cx: &mut NodeContext,
-    scene: &mut Scene,
-    entity: EntityId,
-    rider: Option<&mut CharacterController>,
-) -> Option<(Stride, bool)> {
-    let (body, world, index) = (&mut scene.bodies[entity], &scene.world, &scene.index);
-    let controller = body.controller.as_mut().filter(|_| !body.held)?;
-    let (before, applied) = (controller.movement, controller.applied);
-    if !controller.claims.is_empty() && is_near_moving_bodies(entity, &body.bounds, index) {
-        controller.claims.suspend();
-    }
-    let stride = match rider {
-        Some(rider) => walk_by_rider(cx, controller, rider, &body.def, world, index),
-        None => walk_by_own_inputs(cx, controller, &body.def, world, index),
-    };
-    let unridden = controller.movement.position;
-    if let Some(support) = controller.support.filter(|support| !is_creeping(*support, index)) {
-        ride(&mut controller.movement, support, &controller.character, world, index);
-    }
-    let carried = (controller.movement.position - unridden) / TICK_SECONDS;
-    // While it waits for a late input it keeps its velocity, which is the best guess for those who watch.
-    let velocity = stride.last_move.map_or(body.record.velocity, |moved| moved / TICK_SECONDS + carried);
-    let changed =
-        controller.movement != before || controller.applied != applied || velocity != body.record.velocity;
-    controller.still_ticks = if changed || stride.steps == 0 { 0 } else { controller.still_ticks + 1 };
-    let support = controller.support;
-    let (still, has_proxy) = (controller.still_ticks >= TICKS_TO_SLEEP, body.handle.is_some());
-    if changed {
-        let MovementState { position, yaw, stance, .. } = controller.movement;
-        let rotation = if yaw == before.yaw { body.record.pose.rotation } else { yawed(yaw) };
-        let state = BodyState { pose: Pose { position, rotation }, velocity, spin: Vector::zeros() };
-        body.record.state = controller.kind_state();
-        let in_modes = stance != Stance::default() || !body.record.modes.is_empty();
-        if in_modes && modes::report(&mut body.record, &body.def) {
-            scene.dirty.save(entity);
-        }
-        if stance.modes == before.stance.modes {
-            body.set_state(&state, &mut scene.index);
-            scene.dirty.review_moved(body);
-        } else {
-            scene.reshape(entity);
-            scene.set_state(entity, &state);
-        }
-    }
-    if has_proxy || scene.index.has(Category::Mobile) {
-        // The proxy has only the velocity at which it is carried. One that walked would push with infinite force.
-        let pose = Pose { position: unridden, ..Pose::default() };
-        // Moving with something that it has only stepped on, it would push that along for ever.
-        let is_pushing = support.is_some_and(|it| is_trodden_on(it, &scene.bodies[entity], &scene.index));
-        let velocity = if is_pushing { Vector::zeros() } else { carried };
-        scene.update_proxy(entity, &BodyState { pose, velocity, spin: Vector::zeros() });
-    }
-    Some((stride, still))
-}
-
-/// Whether a support is a rigid body that has all but stopped. Following it would keep both awake for ever.
-fn is_creeping(support: EntityId, index: &SpatialIndex) -> bool {
-    const AFLOAT_M_S: f64 = 0.005;
-    const DRY_M_S: f64 = 0.0003;
-    index.get(support).filter(|it| it.category == Category::Mobile).is_some_and(|it| {
-        let speed = it.velocity.norm() + it.spin.norm() * it.solid.reach_m();
-        speed < DRY_M_S
-            || (speed < AFLOAT_M_S && surroundings(&it.solid.bounds(&it.pose), index).water_level.is_some())
-    })
 }
 
 /// Whether a character has only stepped on a rigid body: on one that is much smaller, or on the edge of a small one.
@@ -346,55 +339,4 @@ pub(crate) fn push(
         body.record.velocity += gain;
         scene.wake_with_contacts(entity);
     }
-}
-
-/// Whether anything is near that a client may have in another place than the zone has.
-fn is_near_moving_bodies(entity: EntityId, bounds: &Bounds, index: &SpatialIndex) -> bool {
-    let (classes, mut found) =
-        ([Category::Driven, Category::Mobile, Category::Vehicle, Category::SolidCharacter], false);
-    index.visit(&bounds.grown(2.0 * PROXY_RANGE_M), &classes, |other, _| found |= other != entity);
-    found
-}
-
-/// Moves a character one input nearer to where its client says that it gets, if that is taken on trust.
-///
-/// Only plain walking is. The zone itself takes every step in a mode, in water, on a ladder or in the wind, so no
-/// claim gains a mode that is forbidden.
-#[inline]
-fn follow_claim(
-    cx: &mut NodeContext,
-    controller: &mut CharacterController,
-    input: Input,
-    def: &BodyDef,
-    world: &World,
-    index: &SpatialIndex,
-) -> bool {
-    let Some(sample) = cx.catalog.trusted_sample else { return false };
-    let from = controller.movement;
-    let plain =
-        from.stance == Stance::default() && input.modes.is_empty() && !controller.claim_covers_modes();
-    let unchecked = |to: &MovementState, inputs| {
-        let in_open_air = || {
-            let path = def.solid.upright_bounds(from.position).union(def.solid.upright_bounds(to.position));
-            let (around, end) = (surroundings(&path, index), to.position);
-            (around.water_level, around.ladder, around.push) == (None, false, Vector::zeros())
-                && index.land().is_none_or(|land| land.height(end.x, end.z) <= end.y)
-        };
-        plain
-            && is_plausible(&from, to, inputs, &def.dynamic, world)
-            && in_open_air()
-            && !cx.sampler.chance(sample)
-    };
-    let InputHandling::Interpolate(claim, inputs) = controller.claims.handling(controller.applied, unchecked)
-    else {
-        return false;
-    };
-    controller.movement = MovementState {
-        position: from.position.lerp(&claim.position, 1.0 / inputs as f64),
-        held: HeldKeys { modes: input.modes, jump: input.jump, air_jumps: claim.held.air_jumps },
-        stance: from.stance,
-        attitude: from.attitude,
-        ..claim
-    };
-    true
 }

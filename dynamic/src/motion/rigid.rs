@@ -8,18 +8,22 @@ use std::mem::take;
 use dee_geometry::Category;
 use dee_model::ids::EntityId;
 
-use super::{lifting, sleep};
-use crate::body::{Body, BodyState, out_of_bounds};
+use super::moves::MoveFilter;
+use super::{PREFETCHED_BODIES, lifting, sleep};
+use crate::body::{Body, BodySlot, BodyState};
 use crate::context::NodeContext;
-use crate::scene::{Scene, TOUCH_M};
-use crate::tiling::swept;
+use crate::scene::Scene;
 use crate::zones::Zones;
 
 #[derive(Default)]
 pub(crate) struct RigidBodies {
     moved: Vec<EntityId>,
-    /// For each of rapier's slots, where in the scene's bodies its body last was.
-    hints: Vec<u32>,
+    /// Their slots in rapier.
+    moved_slots: Vec<usize>,
+    shared: Vec<EntityId>,
+    /// For each of rapier's slots, where the scene last had its body, and the last step that moved that.
+    slots: Vec<(BodySlot, u32)>,
+    steps: u32,
 }
 
 impl RigidBodies {
@@ -28,68 +32,56 @@ impl RigidBodies {
         &self.moved
     }
 
+    /// Those of them that are ghosts, or have ghosts.
+    pub(crate) fn shared(&self) -> &[EntityId] {
+        &self.shared
+    }
+
     /// Returns the bodies that rapier has disabled because their motion overflowed.
     pub(crate) fn step(&mut self, cx: &NodeContext, scene: &mut Scene, zones: &mut Zones) -> Vec<EntityId> {
-        let broken = scene.physics.step();
-        let before = take(&mut self.moved);
-        let (mut still_awake, mut woken) = (0, Vec::new());
-        let every_move_matters = cx.defs.contacts_matter
-            || cx.armed.contains(&scene.world.id.declared())
-            || !scene.regions.is_empty();
-        let (has_doors, mut fast) = (scene.index.has(Category::Driven), Vec::new());
-        let mut spinning = Vec::new();
+        let broken = scene.physics.step(&cx.threads);
+        let (before, slots_before) = (take(&mut self.moved), take(&mut self.moved_slots));
+        let (mut woken, mut fast, mut batch) = (Vec::new(), Vec::new(), Vec::new());
+        let (has_doors, filter) = (scene.index.has(Category::Driven), MoveFilter::new(cx, scene));
+        self.steps = self.steps.wrapping_add(1);
         self.moved.reserve(before.len());
-        for (slot, entity, state) in scene.physics.awake() {
-            if self.hints.len() <= slot {
-                self.hints.resize(slot + 1, 0);
-            }
-            let body = scene.bodies.get_hinted(entity, &mut self.hints[slot]);
-            let coasts = body.is_rigid() && body.ghost.is_some() && body.dormant.is_none();
-            if !body.simulated && !coasts {
-                continue;
-            }
-            still_awake += usize::from(body.stepped == cx.last_tick());
-            body.stepped = cx.tick;
-            if let Some(ghost) = &mut body.ghost {
-                ghost.remember(cx.tick, BodyState::of(&body.record));
-            } else {
-                woken.extend(take(&mut body.record.asleep).then_some(entity));
-                body.count_slow_tick(&{ body.record.pose }, &state.pose);
-            }
-            body.set_state(&state, &mut scene.index);
-            self.moved.push(entity);
-            if body.simulated && body.spins_fast() {
-                spinning.extend(body.handle);
-            }
-            if body.ccd || (has_doors && body.simulated && body.may_tunnel()) {
-                fast.push(entity);
-            }
-
-            // This must cover every case in which `review::review` has something to do.
-            let mut matters = every_move_matters
-                || !body.is_owned()
-                || !body.is_unattached()
-                || out_of_bounds(body.position())
-                || scene.joints.involves(entity)
-                || !scene.mounts.riders_of(entity).is_empty()
-                || zones.locate(body, &scene.world, cx);
-            if !matters && scene.index.has(Category::Sensor) {
-                let passed = swept(&body.bounds, body.prior_position - body.position());
-                scene.index.visit(&passed.grown(body.def.solid.reach_m()), &[Category::Sensor], |_, _| {
-                    matters = true
-                });
-            }
-            if !matters && !scene.dormant.is_empty() {
-                scene.dormant.visit(&body.wake_bounds().grown(TOUCH_M), |_| matters = true);
-            }
-            if matters {
-                scene.dirty.review_moved(body);
-            } else {
-                scene.dirty.publish(body);
+        self.moved_slots.reserve(before.len());
+        self.shared.clear();
+        for handles in scene.physics.awake().chunks(PREFETCHED_BODIES) {
+            batch.extend(handles.iter().filter_map(|handle| scene.physics.read(*handle)));
+            batch
+                .iter()
+                .for_each(|(slot, entity, _)| self.find(scene, *slot, *entity).prefetch(&scene.index));
+            for (slot, entity, state) in batch.drain(..) {
+                let body = &mut scene.bodies[self.slots[slot].0];
+                let coasts = body.is_rigid() && body.ghost.is_some() && body.dormant.is_none();
+                if !body.simulated && !coasts {
+                    continue;
+                }
+                (body.stepped, self.slots[slot].1) = (cx.tick, self.steps);
+                if let Some(ghost) = &mut body.ghost {
+                    ghost.remember(cx.tick, BodyState::of(&body.record));
+                } else {
+                    woken.extend(take(&mut body.record.asleep).then_some(entity));
+                    body.count_slow_tick(&{ body.record.pose }, &state.pose);
+                }
+                body.set_state(&state, &mut scene.index);
+                self.moved.push(entity);
+                self.moved_slots.push(slot);
+                if !body.is_owned() || !body.ghost_holders.is_empty() {
+                    self.shared.push(entity);
+                }
+                if let Some(handle) = body.handle.filter(|_| body.simulated && body.spins_fast()) {
+                    scene.physics.note_spinning(handle);
+                }
+                if body.ccd || (has_doors && body.simulated && body.may_tunnel()) {
+                    fast.push(entity);
+                }
+                filter.note(cx, scene, zones, self.slots[slot].0);
             }
         }
-        if still_awake < before.len() {
-            for entity in before {
+        for (entity, slot) in before.into_iter().zip(slots_before) {
+            if self.slots[slot].1 != self.steps {
                 note_if_asleep(cx, scene, zones, entity);
             }
         }
@@ -103,15 +95,23 @@ impl RigidBodies {
                 sleep::allow_for_rocking(scene, entity);
             }
         }
-        for handle in spinning {
-            scene.physics.note_spinning(handle);
-        }
         for entity in fast {
             scene.update_ccd(entity);
         }
         // The store must know that they are awake, since that is what loads their zones after a crash.
         scene.dirty.save_all(woken);
         broken
+    }
+
+    /// The body that has a slot in rapier.
+    #[inline]
+    fn find<'a>(&mut self, scene: &'a Scene, slot: usize, entity: EntityId) -> &'a Body {
+        if self.slots.len() <= slot {
+            self.slots.resize(slot + 1, Default::default());
+        }
+        let (hint, _) = &mut self.slots[slot];
+        *hint = scene.bodies.locate(entity, *hint).expect("rapier has only the scene's bodies");
+        &scene.bodies[*hint]
     }
 }
 
@@ -130,18 +130,27 @@ fn note_if_asleep(cx: &NodeContext, scene: &mut Scene, zones: &mut Zones, entity
     if body.is_owned() {
         body.record.asleep = true;
         scene.dirty.save(entity);
-        zones.note_activity(body.zone, cx.now);
+        zones.keep_for(body, cx.now);
     }
     scene.set_state(entity, &BodyState::still(pose));
 }
 
 /// The tile's own bodies that are awake, of every kind.
 pub(crate) fn awake_bodies<'a>(scene: &'a Scene, rigid: &'a RigidBodies) -> impl Iterator<Item = &'a Body> {
+    awake_among(scene, rigid, |_| true)
+}
+
+/// Those of them that are `wanted`. The others are not looked up.
+pub(crate) fn awake_among<'a>(
+    scene: &'a Scene,
+    rigid: &'a RigidBodies,
+    wanted: impl Fn(&&EntityId) -> bool + Copy,
+) -> impl Iterator<Item = &'a Body> {
     let (bodies, active) = (&scene.bodies, &scene.active);
-    let rigid = rigid.moved().iter().filter_map(|entity| bodies.get(*entity));
+    let rigid = rigid.moved().iter().filter(wanted).filter_map(|entity| bodies.get(*entity));
     let rigid = rigid.filter(|body| body.is_mobile() && body.is_owned() && !body.record.asleep);
     let others =
         active.characters.iter().chain(&active.vehicles).chain(&active.drives).chain(&active.projectiles);
-    let moving = rigid.chain(others.map(|entity| &bodies[*entity])).filter(|body| !body.held);
-    moving.chain(active.held.iter().map(|entity| &bodies[*entity]))
+    let moving = rigid.chain(others.filter(wanted).map(|entity| &bodies[*entity])).filter(|body| !body.held);
+    moving.chain(active.held.iter().filter(wanted).map(|entity| &bodies[*entity]))
 }

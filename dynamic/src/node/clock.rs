@@ -11,6 +11,11 @@ use crate::context::NodeContext;
 const WAIT_FOR_NEIGHBOURS: Duration = Duration::from_millis(10);
 /// A node that is further behind than this gives those ticks up, so that its zones run in slow motion.
 const MAX_CATCH_UP_TICKS: u64 = 6;
+/// An overloaded node that is further behind than this steps only its light tiles, for at most as long as its last
+/// full step took. So one heavy tile runs in slow motion, and the others keep time.
+const GIVE_WAY_TICKS: u64 = 2;
+/// How many ticks the light tiles can make up.
+const MAX_LIGHT_CATCH_UP_TICKS: u64 = 30;
 /// How long a node calls itself overloaded after giving up ticks twice in that time.
 const OVERLOAD_MEMORY: Duration = Duration::from_secs(3);
 
@@ -20,6 +25,9 @@ pub(crate) struct StepClock {
     running: bool,
     steps: u64,
     last_step: Time,
+    /// When the last step of every tile began, and when the node was next woken.
+    full_step: (Time, Option<Time>),
+    light_only: bool,
     /// The last two times that ticks were given up, latest first. Once may be no more than a hiccup.
     skips: [Option<Time>; 2],
 }
@@ -29,19 +37,28 @@ impl StepClock {
         self.running = running;
     }
 
+    /// Whether the heavy tiles give up the next tick.
+    pub(crate) fn is_light_only(&self) -> bool {
+        self.light_only
+    }
+
+    /// The steps that every tile has taken.
     pub(crate) fn steps(&self) -> u64 {
         self.steps
     }
 
     /// The tick to step next, which is later than `cx.tick` if the node has been idle or has fallen behind.
-    /// `earliest_unread` gives the earliest tick that a neighbour's unread message is for.
+    /// `earliest_unread` gives the earliest tick that a neighbour's unread message is for, and `is_uneven` says
+    /// whether there are both heavy tiles and light ones.
     pub(crate) fn next_tick(
         &mut self,
         cx: &NodeContext,
         earliest_unread: impl FnOnce() -> Option<Tick>,
+        is_uneven: impl FnOnce() -> bool,
     ) -> Tick {
+        self.light_only = false;
         match (self.running, cx.paced) {
-            (true, true) => self.skip(cx.now, cx.tick),
+            (true, true) => self.skip(cx.now, cx.tick, is_uneven),
             (true, false) => cx.tick,
             (false, true) => Self::resume(cx.now, cx.tick, earliest_unread()),
             (false, false) => cx.tick.max(earliest_unread().unwrap_or_default()),
@@ -56,12 +73,15 @@ impl StepClock {
     }
 
     /// The tick to step instead of `next`, if the node is too far behind.
-    fn skip(&mut self, now: Time, next: Tick) -> Tick {
-        if now.tick().since(next) <= MAX_CATCH_UP_TICKS {
+    fn skip(&mut self, now: Time, next: Tick, is_uneven: impl FnOnce() -> bool) -> Tick {
+        let (behind, ended) = (now.tick().since(next), *self.full_step.1.get_or_insert(now));
+        let has_time = now < ended + ended.since(self.full_step.0);
+        self.light_only = behind > GIVE_WAY_TICKS && has_time && self.overloaded(now) && is_uneven();
+        if !self.light_only && behind <= MAX_CATCH_UP_TICKS {
             return next;
         }
         self.skips = [Some(now), self.skips[0]];
-        now.tick()
+        if self.light_only { next + behind.saturating_sub(MAX_LIGHT_CATCH_UP_TICKS) } else { now.tick() }
     }
 
     /// When the next tick can be stepped. `None` if the node is idle, or is `waiting` for a neighbour without limit.
@@ -75,11 +95,17 @@ impl StepClock {
     }
 
     pub(crate) fn stepped(&mut self, now: Time) {
-        self.steps += 1;
         self.last_step = now;
+        if !self.light_only {
+            (self.steps, self.full_step) = (self.steps + 1, (now, None));
+        }
     }
 
     pub(crate) fn overloaded(&self, now: Time) -> bool {
-        self.skips[1].is_some_and(|skip| now.since(skip) < OVERLOAD_MEMORY)
+        self.overload_ends().is_some_and(|end| now < end)
+    }
+
+    pub(crate) fn overload_ends(&self) -> Option<Time> {
+        self.skips[1].map(|skip| skip + OVERLOAD_MEMORY)
     }
 }

@@ -1,17 +1,20 @@
 //! A dynamic node: messages in, tiles stepped on the cluster clock, messages out.
 
+mod aiming;
 mod clock;
 mod housekeeping;
 mod manager_link;
 mod publisher;
+mod routine_saves;
 mod tiles;
 
 use std::collections::BTreeSet;
 use std::mem::take;
+use std::time::Duration;
 
 use dee_admin_protocol::cluster::NodeReport;
 use dee_admin_protocol::entities::BodyView;
-use dee_cluster_protocol::message::{Message, ToDynamic, ToGateway, ToManager};
+use dee_cluster_protocol::message::{Message, SceneryChange, ToDynamic, ToGateway, ToManager};
 use dee_cluster_protocol::record::BodyRecord;
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_model::ids::{EntityId, NodeId, WorldId, ZoneId};
@@ -24,10 +27,13 @@ use self::clock::StepClock;
 use self::housekeeping::Housekeeping;
 use self::manager_link::ManagerLink;
 use self::publisher::Publisher;
+use self::routine_saves::RoutineSaves;
 use self::tiles::Tiles;
 use crate::body::BodyState;
 use crate::context::NodeContext;
+use crate::threads::Threads;
 use crate::tile::Tile;
+use crate::zones::QUIET_AFTER;
 
 /// How a node runs.
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +54,7 @@ pub struct Dynamic {
     cx: NodeContext,
     tiles: Tiles,
     clock: StepClock,
+    saves: RoutineSaves,
     publisher: Publisher,
     manager: ManagerLink,
     housekeeping: Housekeeping,
@@ -59,10 +66,24 @@ impl Dynamic {
             cx: NodeContext::new(id, settings.paced),
             tiles: Tiles::default(),
             clock: StepClock::default(),
+            saves: RoutineSaves::default(),
             publisher: Publisher::default(),
             manager: ManagerLink::default(),
             housekeeping: Housekeeping::default(),
         }
+    }
+
+    /// Sets how many threads a large step may use, which is one at first. It changes no result, so it can be called
+    /// at any time.
+    pub fn set_threads(&mut self, count: usize) {
+        if count != self.cx.threads.count() {
+            self.cx.threads = Threads::new(count);
+        }
+    }
+
+    /// Whether it has lately had to give up ticks.
+    pub fn is_overloaded(&self) -> bool {
+        self.clock.overloaded(self.cx.now)
     }
 
     /// Whether it has answered the manager's roll call, and has not been halted.
@@ -81,7 +102,8 @@ impl Dynamic {
 
     /// Its copy of a piece of scenery.
     pub fn scenery_body(&self, entity: EntityId) -> Option<BodyView> {
-        self.tiles.iter().map(Tile::scene).find_map(|scene| {
+        let tiles = self.cx.scenery_tiles.get(&entity).iter().filter_map(|id| self.tiles.get(*id));
+        tiles.map(Tile::scene).find_map(|scene| {
             let pose = scene.scenery.get(entity)?.scenery.pose;
             Some(self.view(entity, scene.world.zone_at(pose.position), &BodyState::still(pose), true))
         })
@@ -137,7 +159,7 @@ impl Dynamic {
             awake: self.tiles.iter().map(|tile| tile.awake_count() as u64).sum(),
             steps: self.clock.steps(),
             handoffs: self.cx.handoffs,
-            overloaded: self.clock.overloaded(self.cx.now),
+            overloaded: self.is_overloaded(),
             ..NodeReport::default()
         }
     }
@@ -172,7 +194,12 @@ impl Dynamic {
             }
             ToDynamic::ZoneContents(fill) => tiles.fill(cx, fill),
             ToDynamic::Load(records) => records.into_iter().for_each(|record| tiles.load(cx, record)),
-            ToDynamic::Scenery(change) => tiles.iter_mut().for_each(|tile| tile.change_scenery(cx, &change)),
+            ToDynamic::Scenery(change) => {
+                tiles.change_scenery(cx, &change);
+                if matches!(change, SceneryChange::WorldDestroyed(_)) {
+                    housekeeping.schedule(cx.now);
+                }
+            }
             ToDynamic::BodyMessages(mail) => {
                 for (entity, mail) in mail {
                     if let Some(tile) = tiles.owner_mut(cx, entity) {
@@ -186,16 +213,15 @@ impl Dynamic {
                     .send(ToManager::StatusReport(number, NodeReport { found, ..self.report() }), out);
             }
             ToDynamic::Watch(zones) => {
-                let changed = publisher.watch(from, zones.into_iter().collect());
-                self.republish(&changed);
+                let (span, changed) = (publisher.quiet_after(from), publisher.watch(from, &zones));
+                self.republish(&changed, span);
             }
-            ToDynamic::Inputs(runs) => {
-                for run in &runs {
-                    if let Some(tile) = tiles.owner_mut(cx, run.entity) {
-                        tile.receive_inputs(from, run);
-                    }
-                }
+            ToDynamic::WatchChanges { added, dropped } => {
+                let (span, changed) =
+                    (publisher.quiet_after(from), publisher.change_watch(from, &added, &dropped));
+                self.republish(&changed, span);
             }
+            ToDynamic::Inputs(runs) => tiles.receive_inputs(cx, from, &runs),
             ToDynamic::Unfollow(entity) => {
                 if let Some(tile) = tiles.owner_mut(cx, entity) {
                     tile.unfollow(from, entity);
@@ -218,8 +244,8 @@ impl Dynamic {
         }
     }
 
-    fn republish(&mut self, zones: &[ZoneId]) {
-        self.tiles.iter_mut().for_each(|tile| tile.republish(&mut self.cx, zones));
+    fn republish(&mut self, zones: &[ZoneId], span: Duration) {
+        self.tiles.republish(&mut self.cx, zones, span);
         self.housekeeping.schedule(self.cx.now);
     }
 
@@ -238,7 +264,7 @@ impl Core for Dynamic {
                 self.cx.armed.clone().into_iter().for_each(|world| self.cx.send_armed(peer.id, world));
                 self.tiles.iter_mut().for_each(|tile| tile.link_up(&self.cx, peer.id));
             }
-            Role::Gateway | Role::Brain => self.publisher.add_gateway(peer.id),
+            Role::Gateway | Role::Brain => self.publisher.add_gateway(peer, out),
             Role::Conceptual | Role::Operator => {}
         }
     }
@@ -253,8 +279,9 @@ impl Core for Dynamic {
             self.manager.send(ToManager::LinkLost, out);
             self.housekeeping.schedule(now);
         } else {
+            // Its clients will soon be back by way of another, whatever they are.
             let changed = self.publisher.remove_gateway(peer);
-            self.republish(&changed);
+            self.republish(&changed, QUIET_AFTER);
         }
     }
 
@@ -266,15 +293,19 @@ impl Core for Dynamic {
     }
 
     fn wake(&mut self, now: Time, out: &mut Outbox) {
-        let Self { cx, tiles, clock, publisher, manager, housekeeping } = self;
+        let Self { cx, tiles, clock, saves, publisher, manager, housekeeping } = self;
         cx.now = now;
-        cx.tick = clock.next_tick(cx, || tiles.earliest_unread());
+        cx.tick = clock.next_tick(cx, || tiles.earliest_unread(), || tiles.are_uneven());
         if housekeeping.due().is_some_and(|due| due <= now) && !cx.halted {
             housekeeping.run(cx, tiles, publisher, manager, out);
         }
         tiles.settle(cx, out);
         if clock.step_due(cx, tiles.are_waiting(cx)).is_some_and(|due| due <= now) && !cx.halted {
-            tiles.iter_mut().filter(|tile| tile.is_busy()).for_each(|tile| tile.step(cx));
+            tiles.step(cx, clock.is_light_only());
+            if let Some(batch) = saves.take_due(cx.me, cx.tick, tiles.active().map(Tile::moving_count).sum())
+            {
+                tiles.for_each_active(|tile| tile.save_awake(|entity| batch.includes(entity)));
+            }
             clock.stepped(now);
             cx.publish_now |= cx.tick.ends_round();
             cx.tick = cx.tick + 1;
@@ -284,12 +315,22 @@ impl Core for Dynamic {
         if take(&mut cx.publish_now) {
             publisher.publish(cx, tiles, out);
         }
+        publisher.set_overloaded(clock.overloaded(now), out);
         manager.flush(cx, out);
+        tiles.deactivate_idle();
         let unpublished = !(cx.departed.is_empty() && cx.changed_scenery.is_empty() && cx.signals.is_empty());
-        clock.set_running(!cx.halted && (unpublished || tiles.iter().any(Tile::is_busy)));
+        let is_running = !cx.halted && (unpublished || tiles.active().any(Tile::is_busy));
+        clock.set_running(is_running);
+        if !is_running {
+            saves.pause();
+        }
     }
 
     fn next_wake(&self) -> Option<Time> {
-        self.step_due().into_iter().chain(self.housekeeping.due().filter(|_| !self.cx.halted)).min()
+        let recovery = self.clock.overload_ends().filter(|_| self.publisher.is_overloaded());
+        [self.step_due(), self.housekeeping.due().filter(|_| !self.cx.halted), recovery]
+            .into_iter()
+            .flatten()
+            .min()
     }
 }

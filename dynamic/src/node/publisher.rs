@@ -1,28 +1,37 @@
 //! What gateways are sent at the end of a round: only what they could not have extrapolated.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::mem::take;
+use std::time::Duration;
 
 use dee_cluster_protocol::message::{AppearedBody, Departure, ToGateway, ZoneState};
 use dee_cluster_protocol::record::Scenery;
 use dee_cluster_protocol::role::Outbox;
+use dee_geometry::terrain::Land;
 use dee_model::ids::{EntityId, NodeId, ZoneId};
 use dee_model::motion::Motion;
+use dee_model::node::{Peer, Role};
 use dee_model::space::{Bounds, Vector};
 use dee_model::time::{TICKS_PER_ROUND, Tick};
 use dee_model::weapon::{Signal, SignalKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::aiming;
 use super::tiles::Tiles;
 use crate::body::{Body, modes};
 use crate::context::NodeContext;
 use crate::tiling::ZoneRect;
+use crate::zones::{QUIET_AFTER, QUIET_AFTER_CREATURES};
+
+/// How far out a moving rider may be. Clients draw it on its carrier, and gateways need only know roughly where it is.
+const RIDER_TOLERANCE_M: f64 = 0.25;
 
 /// What one gateway watches, what it has been sent, and what it will be sent next.
 #[derive(Default)]
 struct Subscriber {
-    watched: BTreeSet<ZoneId>,
+    is_brain: bool,
+    watched: FxHashSet<ZoneId>,
     bodies: FxHashSet<EntityId>,
     scenery: FxHashMap<EntityId, Scenery>,
     outgoing: ZoneState,
@@ -32,23 +41,36 @@ struct Subscriber {
 pub(crate) struct Publisher {
     gateways: BTreeMap<NodeId, Subscriber>,
     /// The gateways that watch each zone.
-    watchers: FxHashMap<ZoneId, Vec<NodeId>>,
+    watchers: FxHashMap<ZoneId, SmallVec<[NodeId; 2]>>,
+    /// Counts the gateways that have gone, since one that comes back has been sent nothing.
+    revision: u64,
+    /// Whether the gateways have been told that the node is overloaded.
+    is_overloaded: bool,
 }
 
 impl Publisher {
     /// Sets what a gateway watches, and returns the zones for which that has changed.
-    pub(crate) fn watch(&mut self, node: NodeId, zones: BTreeSet<ZoneId>) -> Vec<ZoneId> {
-        let gateway = self.gateways.entry(node).or_default();
-        let changed: Vec<_> = gateway.watched.symmetric_difference(&zones).copied().collect();
-        for zone in &changed {
+    pub(crate) fn watch(&mut self, node: NodeId, zones: &[ZoneId]) -> Vec<ZoneId> {
+        let (gateway, kept) = (self.gateways.entry(node).or_default(), FxHashSet::from_iter(zones));
+        let dropped = Vec::from_iter(gateway.watched.iter().filter(|zone| !kept.contains(zone)).copied());
+        self.change_watch(node, zones, &dropped)
+    }
+
+    /// As [`Self::watch`], from the difference.
+    pub(crate) fn change_watch(&mut self, node: NodeId, added: &[ZoneId], dropped: &[ZoneId]) -> Vec<ZoneId> {
+        let (watched, mut changed) = (&mut self.gateways.entry(node).or_default().watched, Vec::new());
+        for zone in dropped.iter().filter(|zone| watched.remove(*zone)) {
             let watchers = self.watchers.entry(*zone).or_default();
             watchers.retain(|watcher| *watcher != node);
-            watchers.extend(zones.contains(zone).then_some(node));
             if watchers.is_empty() {
                 self.watchers.remove(zone);
             }
+            changed.push(*zone);
         }
-        gateway.watched = zones;
+        for zone in added.iter().filter(|zone| watched.insert(**zone)) {
+            self.watchers.entry(*zone).or_default().push(node);
+            changed.push(*zone);
+        }
         changed
     }
 
@@ -56,14 +78,37 @@ impl Publisher {
         self.watchers.contains_key(&zone)
     }
 
-    pub(crate) fn add_gateway(&mut self, node: NodeId) {
-        self.gateways.entry(node).or_default();
+    /// How long a zone stays loaded after this gateway has stopped watching it.
+    pub(crate) fn quiet_after(&self, node: NodeId) -> Duration {
+        if self.gateways.get(&node).is_some_and(|it| it.is_brain) {
+            QUIET_AFTER_CREATURES
+        } else {
+            QUIET_AFTER
+        }
+    }
+
+    pub(crate) fn add_gateway(&mut self, peer: &Peer, out: &mut Outbox) {
+        self.gateways.entry(peer.id).or_default().is_brain = peer.role == Role::Brain;
+        if self.is_overloaded {
+            out.send(peer.id, ToGateway::Overloaded(true));
+        }
     }
 
     pub(crate) fn remove_gateway(&mut self, node: NodeId) -> Vec<ZoneId> {
-        let changed = self.watch(node, BTreeSet::new());
+        let changed = self.watch(node, &[]);
         self.gateways.remove(&node);
+        self.revision += 1;
         changed
+    }
+
+    pub(crate) fn is_overloaded(&self) -> bool {
+        self.is_overloaded
+    }
+
+    pub(crate) fn set_overloaded(&mut self, is_overloaded: bool, out: &mut Outbox) {
+        if std::mem::replace(&mut self.is_overloaded, is_overloaded) != is_overloaded {
+            self.gateways.keys().for_each(|node| out.send(*node, ToGateway::Overloaded(is_overloaded)));
+        }
     }
 
     pub(crate) fn publish(&mut self, cx: &mut NodeContext, tiles: &mut Tiles, out: &mut Outbox) {
@@ -79,12 +124,12 @@ impl Publisher {
         for (entity, departure) in take(&mut cx.changed_scenery) {
             self.publish_scenery(cx, tiles, entity, departure);
         }
-        for tile in tiles.iter_mut() {
-            tile.drain_unpublished(|world, body| {
-                self.publish_body(cx, ZoneRect::under(world, &body.bounds), body);
+        tiles.for_each_active(|tile| {
+            tile.drain_unpublished(|world, land, body| {
+                self.publish_body(cx, ZoneRect::under(world, &body.bounds), land, body);
                 self.publish_steering(cx.last_tick(), body)
             });
-        }
+        });
         for signal in take(&mut cx.signals) {
             self.publish_signal(cx, &signal);
         }
@@ -117,16 +162,19 @@ impl Publisher {
         }
     }
 
-    fn publish_body(&mut self, cx: &NodeContext, rect: ZoneRect, body: &mut Body) {
+    fn publish_body(&mut self, cx: &NodeContext, rect: ZoneRect, land: Option<&Land>, body: &mut Body) {
         let mut audience = SmallVec::<[NodeId; 4]>::new();
         for zone in rect.zones().chain((!rect.contains(body.zone)).then_some(body.zone)) {
-            audience.extend(self.watchers.get(&zone).into_iter().flatten().copied());
+            for node in self.watchers.get(&zone).into_iter().flatten() {
+                audience.extend((!audience.contains(node)).then_some(*node));
+            }
         }
         if cx.zone_map.get(&body.zone) != Some(&cx.me) {
             // Gateways have turned to its zone's new node, which is not yet ready to take it.
-            let following =
-                self.gateways.iter().filter(|(_, gateway)| gateway.bodies.contains(&body.record.entity));
-            audience.extend(following.map(|(node, _)| *node));
+            for (node, gateway) in &self.gateways {
+                let is_following = gateway.bodies.contains(&body.record.entity) && !audience.contains(node);
+                audience.extend(is_following.then_some(*node));
+            }
         }
         let (record, renewed) = (&body.record, take(&mut body.pending.appear));
         let (resting, stance) = (record.asleep, modes::stance_of(record));
@@ -134,11 +182,29 @@ impl Publisher {
         if !record.asleep && !body.held {
             (motion.velocity, motion.spin) = (record.velocity, record.spin);
         }
-        let newcomers = audience.iter().any(|node| !self.gateways[node].bodies.contains(&record.entity));
-        let misled = |published: Motion| published.diverges_from(&motion, body.def.solid.reach_m());
+        let is_same_audience =
+            !renewed && body.audience.as_ref().is_some_and(|it| it.0 == self.revision && it.1 == audience);
+        let is_new = |node| !self.gateways[node].bodies.contains(&record.entity);
+        let newcomers = !is_same_audience && audience.iter().any(is_new);
+        let misled = |published: Motion| match body.is_rider() && !resting && !published.resting {
+            true => {
+                (published.position_at(motion.tick.start()) - motion.pose.position).norm() > RIDER_TOLERANCE_M
+            }
+            false => published.diverges_from(&motion, body.def.solid.reach_m()),
+        };
         let changed = !audience.is_empty() && (renewed || newcomers || body.published.is_none_or(misled));
         if changed {
+            if let Some(land) = land.filter(|_| motion.velocity != Vector::zeros() && body.stands_on_ground())
+            {
+                motion.velocity.y = aiming::vertical_speed(land, motion.pose.position, motion.velocity);
+            }
             body.published = Some(motion.quantised());
+        }
+        if is_same_audience {
+            for node in audience.iter().filter(|_| changed) {
+                self.gateways.entry(*node).or_default().outgoing.moved.push((record.entity, motion));
+            }
+            return;
         }
         for (node, gateway) in &mut self.gateways {
             if !audience.contains(node) {
@@ -159,14 +225,19 @@ impl Publisher {
                 gateway.outgoing.moved.push((record.entity, motion));
             }
         }
+        body.audience = Some((self.revision, audience));
     }
 
     /// A moving character's steering goes every second round. False if this one must wait for the next.
     fn publish_steering(&mut self, tick: Tick, body: &mut Body) -> bool {
         let Some(controller) = &mut body.controller else { return true };
-        let (entity, player_state) = (body.record.entity, controller.player_state());
+        let entity = body.record.entity;
         let stopped = body.record.velocity == Vector::zeros() && !controller.has_inputs();
-        let due = controller.published.is_none() || stopped || (tick.0 / TICKS_PER_ROUND) % 2 == entity.0 % 2;
+        let due = (tick.0 / TICKS_PER_ROUND) % 2 == entity.0 % 2 || stopped || controller.published.is_none();
+        if !due && controller.weapon_published && controller.violation.is_none() {
+            return false;
+        }
+        let player_state = controller.player_state();
         let update = (due && controller.published != Some(player_state)).then_some((entity, player_state));
         let rearmed = !std::mem::replace(&mut controller.weapon_published, true);
         let violations = controller.violation.take().map(|violation| (entity, violation));
@@ -184,11 +255,14 @@ impl Publisher {
     }
 
     fn publish_scenery(&mut self, cx: &NodeContext, tiles: &Tiles, entity: EntityId, why: Departure) {
+        let copies = Vec::from_iter(cx.scenery_tiles.get(&entity).iter().filter_map(|id| {
+            let tile = tiles.get(*id)?;
+            let copy = tile.scene().scenery.get(entity)?;
+            Some((&copy.scenery, tile.zones().within(ZoneRect::under(&tile.scene().world, &copy.bounds))))
+        }));
         for gateway in self.gateways.values_mut() {
-            let offered = tiles.iter().find_map(|tile| {
-                let copy = tile.scene().scenery.get(entity)?;
-                let zones = tile.zones().within(ZoneRect::under(&tile.scene().world, &copy.bounds));
-                zones.iter().any(|zone| gateway.watched.contains(zone)).then_some(&copy.scenery)
+            let offered = copies.iter().find_map(|(scenery, zones)| {
+                zones.iter().any(|zone| gateway.watched.contains(zone)).then_some(*scenery)
             });
             match offered {
                 Some(scenery) if gateway.scenery.get(&entity) != Some(scenery) => {

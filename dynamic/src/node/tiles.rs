@@ -4,43 +4,87 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 use std::sync::Arc;
+use std::time::Duration;
 
 use dee_cluster_protocol::border::{Border, BorderEvent, TileAddress, TileId};
-use dee_cluster_protocol::message::{ToDynamic, ZoneContents, ZoneMap};
-use dee_cluster_protocol::record::{BodyRecord, Save};
+use dee_cluster_protocol::message::{InputRun, SceneryChange, ToDynamic, ZoneContents, ZoneMap};
+use dee_cluster_protocol::record::{BodyRecord, Save, Scenery};
 use dee_cluster_protocol::role::Outbox;
 use dee_model::catalog::Catalog;
-use dee_model::ids::{EntityId, NodeId, TypeId, ZoneId};
+use dee_model::ids::{EntityId, NodeId, TypeId, WorldId, ZoneId};
+use dee_model::space::Bounds;
 use dee_model::time::Tick;
 
 use crate::body::BodyDefs;
 use crate::context::NodeContext;
 use crate::tile::Tile;
+use crate::tiling::tile_of;
+
+/// While the node is overloaded, a tile gives way to others if it has this share of the busiest one's work.
+const HEAVY_SHARE: f32 = 0.25;
 
 #[derive(Default)]
 pub(crate) struct Tiles {
-    tiles: BTreeMap<TileId, Tile>,
+    tiles: BTreeMap<TileId, Box<Tile>>,
+    /// Those that may have something to do. Whatever changes a tile adds it, and the others cost nothing.
+    active: BTreeSet<TileId>,
     /// Messages for worlds that the node has yet to hear of.
     early: Vec<(NodeId, Border)>,
 }
 
 impl Tiles {
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Tile> {
-        self.tiles.values()
+        self.tiles.values().map(|tile| &**tile)
     }
 
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Tile> {
-        self.tiles.values_mut()
+        self.active = self.tiles.keys().copied().collect();
+        self.tiles.values_mut().map(|tile| &mut **tile)
+    }
+
+    pub(crate) fn active(&self) -> impl Iterator<Item = &Tile> {
+        self.active.iter().filter_map(|id| self.get(*id))
+    }
+
+    pub(crate) fn for_each_active(&mut self, mut visit: impl FnMut(&mut Tile)) {
+        for id in &self.active {
+            self.tiles.get_mut(id).into_iter().for_each(|tile| visit(tile));
+        }
+    }
+
+    pub(crate) fn deactivate_idle(&mut self) {
+        self.active.retain(|id| self.tiles.get(id).is_some_and(|tile| !tile.is_idle()));
+    }
+
+    pub(crate) fn get(&self, id: TileId) -> Option<&Tile> {
+        self.tiles.get(&id).map(|tile| &**tile)
+    }
+
+    fn get_mut(&mut self, id: TileId) -> Option<&mut Tile> {
+        let tile = self.tiles.get_mut(&id)?;
+        self.active.insert(id);
+        Some(tile)
     }
 
     /// `None` if the tile's world is unknown.
     fn get_or_create(&mut self, cx: &NodeContext, id: TileId) -> Option<&mut Tile> {
-        Some(match self.tiles.entry(id) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => {
-                new.insert(Tile::new(TileAddress { node: cx.me, tile: id }, &*cx.catalog.world(id.world)?))
-            }
-        })
+        if let Entry::Vacant(new) = self.tiles.entry(id) {
+            new.insert(Box::new(Tile::new(
+                TileAddress { node: cx.me, tile: id },
+                &*cx.catalog.world(id.world)?,
+            )));
+        }
+        self.get_mut(id)
+    }
+
+    /// The tiles that may need to know of scenery or land in a box.
+    fn near(&self, cx: &NodeContext, world: WorldId, bounds: Bounds) -> Vec<TileId> {
+        let Some(settings) = cx.catalog.worlds.get(&world.declared()) else { return Vec::new() };
+        let Bounds { min, max } = bounds.grown(settings.zone_size);
+        let [first, last] =
+            [min, max].map(|corner| tile_of(settings, ZoneId { world, ..settings.zone_at(corner) }));
+        let columns = self.tiles.range(first..).map(|(id, _)| *id).take_while(|id| *id <= last);
+        columns.filter(|id| (first.z..=last.z).contains(&id.z)).collect()
     }
 
     pub(crate) fn drop_unused(&mut self) {
@@ -49,11 +93,11 @@ impl Tiles {
 
     /// The tile that owns a body.
     pub(crate) fn owner(&self, cx: &NodeContext, entity: EntityId) -> Option<&Tile> {
-        self.tiles.get(cx.body_tiles.get(&entity)?)
+        self.get(*cx.body_tiles.get(&entity)?)
     }
 
     pub(crate) fn owner_mut(&mut self, cx: &NodeContext, entity: EntityId) -> Option<&mut Tile> {
-        self.tiles.get_mut(cx.body_tiles.get(&entity)?)
+        self.get_mut(*cx.body_tiles.get(&entity)?)
     }
 
     /// The tile that owns a body or, if it has just been handed on, one that has its ghost.
@@ -61,16 +105,77 @@ impl Tiles {
         if cx.body_tiles.contains_key(&entity) {
             return self.owner_mut(cx, entity);
         }
-        self.iter_mut().find(|tile| tile.scene().bodies.contains(entity))
+        let (id, _) = self.tiles.iter().find(|(_, tile)| tile.scene().bodies.contains(entity))?;
+        self.get_mut(*id)
     }
 
     /// Whether a tile that would step is still waiting for a neighbour's states.
     pub(crate) fn are_waiting(&self, cx: &NodeContext) -> bool {
-        self.iter().any(|tile| tile.neighbours().is_waiting(cx) && tile.is_busy())
+        self.active().any(|tile| tile.neighbours().is_waiting(cx) && tile.is_busy())
     }
 
     pub(crate) fn earliest_unread(&self) -> Option<Tick> {
-        self.iter().filter_map(|tile| tile.neighbours().earliest_unread()).min()
+        self.active().filter_map(|tile| tile.neighbours().earliest_unread()).min()
+    }
+
+    /// Whether a tile should give way to the lighter ones. One that is in lock-step with a neighbour cannot.
+    fn heavy_test(&self) -> impl Fn(&Tile) -> bool + use<> {
+        let least = self.active().map(Tile::work).fold(0.0, f32::max) * HEAVY_SHARE;
+        move |tile| tile.work() > least && !tile.neighbours().are_in_lock_step()
+    }
+
+    /// Whether some busy tiles would give way to others, and those would gain by it.
+    pub(crate) fn are_uneven(&self) -> bool {
+        let is_heavy = self.heavy_test();
+        let busy = || self.active().filter(|tile| tile.is_busy());
+        busy().any(&is_heavy) && !busy().all(&is_heavy)
+    }
+
+    pub(crate) fn step(&mut self, cx: &mut NodeContext, light_only: bool) {
+        let is_heavy = light_only.then(|| self.heavy_test());
+        self.for_each_active(|tile| {
+            if tile.is_busy() && !is_heavy.as_ref().is_some_and(|is_heavy| is_heavy(tile)) {
+                tile.step(cx);
+            }
+        });
+    }
+
+    pub(crate) fn receive_inputs(&mut self, cx: &NodeContext, gateway: NodeId, mut runs: &[InputRun]) {
+        while let Some(first) = runs.first() {
+            let taken = self.owner_mut(cx, first.entity).map_or(0, |tile| tile.receive_inputs(gateway, runs));
+            runs = &runs[taken.max(1)..];
+        }
+    }
+
+    pub(crate) fn change_scenery(&mut self, cx: &mut NodeContext, change: &SceneryChange) {
+        let concerned: BTreeSet<TileId> = match change {
+            SceneryChange::Put(Scenery { entity, entity_type, world, pose, .. }) => {
+                let near = cx.catalog.types.get(entity_type).map(|it| self.near(cx, *world, it.bounds(pose)));
+                cx.scenery_tiles.get(entity).iter().copied().chain(near.into_iter().flatten()).collect()
+            }
+            SceneryChange::Remove(entity) => cx.scenery_tiles.get(entity).iter().copied().collect(),
+            SceneryChange::Land(world, edits) => {
+                edits.iter().flat_map(|(patch, _)| self.near(cx, *world, patch.bounds())).collect()
+            }
+            SceneryChange::WorldDestroyed(world) => {
+                let corner = |end| TileId { world: *world, x: end, z: end };
+                self.tiles.range(corner(i32::MIN)..=corner(i32::MAX)).map(|(id, _)| *id).collect()
+            }
+        };
+        for id in concerned {
+            self.get_mut(id).into_iter().for_each(|tile| tile.change_scenery(cx, change));
+        }
+    }
+
+    /// Offers gateways everything in the zones whose watchers have changed, and keeps those loaded for a `span`.
+    pub(crate) fn republish(&mut self, cx: &mut NodeContext, changed: &[ZoneId], span: Duration) {
+        let mut by_tile = BTreeMap::<_, BTreeSet<_>>::new();
+        for (id, zone) in changed.iter().filter_map(|zone| Some((cx.tile_of(*zone)?, *zone))) {
+            by_tile.entry(id).or_default().insert(zone);
+        }
+        for (id, zones) in by_tile {
+            self.get_mut(id).into_iter().for_each(|tile| tile.republish(cx, &zones, span));
+        }
     }
 
     /// Puts a message from another tile in the inbox of the tile that it is for.
@@ -94,10 +199,10 @@ impl Tiles {
         }
     }
 
-    /// Settles every tile, until none has more to say to another on this node.
+    /// Settles every active tile, until none has more to say to another on this node.
     pub(crate) fn settle(&mut self, cx: &mut NodeContext, out: &mut Outbox) {
         loop {
-            self.iter_mut().for_each(|tile| tile.settle(cx));
+            self.for_each_active(|tile| tile.settle(cx));
             let mut delivered = false;
             for (node, border) in take(&mut cx.borders) {
                 if node == cx.me {
@@ -142,6 +247,7 @@ impl Tiles {
             }
             kept
         });
+        self.active = self.tiles.keys().copied().collect();
         self.retile(cx, &old);
         for (from, border) in take(&mut self.early) {
             if border.version > catalog.version || catalog.world(border.to.world).is_some() {
@@ -168,13 +274,22 @@ impl Tiles {
             cx.zone_map.keys().filter(|_| map.whole).map(|zone| (*zone, None)).collect();
         zones.extend(map.zones);
         zones.retain(|zone, node| cx.assign_zone(*zone, *node) != *node);
-        for (zone, _) in zones.iter().filter(|(_, node)| **node == Some(cx.me)).collect::<Vec<_>>() {
-            if let Some(id) = cx.tile_of(*zone) {
+        let mut by_tile = BTreeMap::<_, Vec<_>>::new();
+        for (zone, node) in zones {
+            for id in cx.confirmed_tiles.take(&zone) {
+                self.get_mut(id).into_iter().for_each(|tile| tile.forget_ready(zone));
+            }
+            if let Some(id) = cx.tile_of(zone).filter(|_| node == Some(cx.me)) {
                 self.get_or_create(cx, id);
             }
+            for id in zone.block().filter_map(|near| cx.tile_of(near)) {
+                let changed = by_tile.entry(id).or_default();
+                changed.extend((changed.last() != Some(&zone)).then_some(zone));
+            }
         }
-        let changed: Vec<_> = zones.into_keys().collect();
-        self.iter_mut().for_each(|tile| tile.remap(cx, &changed));
+        for (id, changed) in by_tile {
+            self.get_mut(id).into_iter().for_each(|tile| tile.remap(cx, &changed));
+        }
     }
 
     pub(crate) fn fill(

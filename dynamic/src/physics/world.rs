@@ -14,12 +14,15 @@ use super::fast_spin::SuspendedSpin;
 use super::forces::Forces;
 use super::land_colliders::LandColliders;
 use crate::body::{BodyDef, BodyState};
-use crate::threads::keep_work_on_this_thread;
+use crate::threads::Threads;
 
 /// Stiffer than rapier's 30 Hz, at which ten stacked boxes sink 23 mm. The damping is raised with it, since two
 /// sites that solve a stiff stack in different orders keep it swaying.
 const CONTACT_SPRING: rapier::SpringCoefficients<f32> =
     rapier::SpringCoefficients { natural_frequency: 45.0, damping_ratio: 20.0 };
+
+/// With fewer bodies awake, a step is over too soon for other threads to help.
+const MIN_BODIES_FOR_THREADS: usize = 200;
 
 pub(crate) struct Physics {
     world: rapier::PhysicsWorld,
@@ -200,24 +203,27 @@ impl Physics {
     }
 
     /// Steps, and returns the bodies whose state is no longer finite.
-    pub(crate) fn step(&mut self) -> Vec<EntityId> {
+    pub(crate) fn step(&mut self, threads: &Threads) -> Vec<EntityId> {
         self.changed = false;
         let balls = self.spinning.drain(..).filter_map(|handle| SuspendedSpin::take(&mut self.world, handle));
         let balls: Vec<_> = balls.collect();
-        keep_work_on_this_thread();
-        self.world.step();
+        threads.run(self.world.islands.num_active_bodies() >= MIN_BODIES_FOR_THREADS, |_| self.world.step());
         balls.iter().for_each(|ball| ball.restore(&mut self.world));
         balls.iter().for_each(|ball| ball.apply_friction(&mut self.world));
         let broken = self.world.quarantine().bodies().iter();
         broken.filter_map(|handle| entity_of(self.world.bodies.get(*handle)?)).collect()
     }
 
-    /// Every awake body, dynamic or kinematic, with the number of its slot in rapier.
-    pub(crate) fn awake(&self) -> impl Iterator<Item = (usize, EntityId, BodyState)> {
-        self.world.islands.active_bodies().filter_map(|handle| {
-            let body = &self.world.bodies[handle];
-            Some((handle.into_raw_parts().0 as usize, entity_of(body)?, self.state_of(body)))
-        })
+    /// Every awake body, dynamic or kinematic.
+    pub(crate) fn awake(&self) -> Vec<RigidBodyHandle> {
+        self.world.islands.active_bodies().collect()
+    }
+
+    /// The number of a body's slot in rapier, its entity and its state. `None` for scenery.
+    #[inline]
+    pub(crate) fn read(&self, handle: RigidBodyHandle) -> Option<(usize, EntityId, BodyState)> {
+        let body = &self.world.bodies[handle];
+        Some((handle.into_raw_parts().0 as usize, entity_of(body)?, self.state_of(body)))
     }
 
     pub(crate) fn state(&self, handle: RigidBodyHandle) -> BodyState {

@@ -50,6 +50,10 @@ impl PositionChecks {
         !(self.wedged.is_empty() && self.moves.is_empty())
     }
 
+    pub(crate) fn are_due(&self) -> bool {
+        self.due
+    }
+
     pub(crate) fn check(&mut self, entity: EntityId, reason: CheckReason) {
         self.defer(entity, reason);
         self.due = true;

@@ -19,6 +19,11 @@ pub(crate) struct ActiveSets {
 }
 
 impl ActiveSets {
+    /// How many of the tile's own bodies it moves.
+    pub(crate) fn count(&self) -> usize {
+        self.characters.len() + self.vehicles.len() + self.drives.len() + self.projectiles.len()
+    }
+
     /// Whether none of the tile's own bodies is listed.
     pub(crate) fn is_idle(&self) -> bool {
         [&self.characters, &self.vehicles, &self.drives, &self.projectiles, &self.held]

@@ -7,7 +7,7 @@ use dee_model::ids::EntityId;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::body::Body;
+use crate::body::{Body, BodySlot};
 
 #[derive(Default)]
 pub(crate) struct BodySet(IndexMap<EntityId, Body, FxBuildHasher>);
@@ -45,13 +45,13 @@ impl BodySet {
         Some(self.get(entity)?.ghost.as_ref()?.owner)
     }
 
-    /// Finds a body without hashing if it is still at `hint`, and updates `hint` otherwise.
+    /// Finds a body, without hashing if it is still at `hint`.
     #[inline]
-    pub(crate) fn get_hinted(&mut self, entity: EntityId, hint: &mut u32) -> &mut Body {
-        if self.0.get_index(*hint as usize).is_none_or(|(there, _)| *there != entity) {
-            *hint = self.0.get_index_of(&entity).expect("rapier has only the scene's bodies") as u32;
+    pub(crate) fn locate(&self, entity: EntityId, hint: BodySlot) -> Option<BodySlot> {
+        match self.0.get_index(hint.0 as usize) {
+            Some((there, _)) if *there == entity => Some(hint),
+            _ => self.0.get_index_of(&entity).map(|index| BodySlot(index as u32)),
         }
-        &mut self.0[*hint as usize]
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Body> {
@@ -68,11 +68,16 @@ impl BodySet {
     }
 
     pub(super) fn insert(&mut self, body: Body) {
-        self.0.insert(body.record.entity, body);
+        let (index, _) = self.0.insert_full(body.record.entity, body);
+        self.0[index].slot = BodySlot(index as u32);
     }
 
     pub(super) fn remove(&mut self, entity: EntityId) -> Body {
-        self.0.swap_remove(&entity).expect("the caller has found the body")
+        let (index, _, body) = self.0.swap_remove_full(&entity).expect("the caller has found the body");
+        if let Some((_, moved)) = self.0.get_index_mut(index) {
+            moved.slot = body.slot;
+        }
+        body
     }
 }
 
@@ -89,5 +94,21 @@ impl std::ops::IndexMut<EntityId> for BodySet {
     #[inline]
     fn index_mut(&mut self, entity: EntityId) -> &mut Body {
         self.get_mut(entity).expect("the caller has found the body")
+    }
+}
+
+impl std::ops::Index<BodySlot> for BodySet {
+    type Output = Body;
+
+    #[inline]
+    fn index(&self, slot: BodySlot) -> &Body {
+        &self.0[slot.0 as usize]
+    }
+}
+
+impl std::ops::IndexMut<BodySlot> for BodySet {
+    #[inline]
+    fn index_mut(&mut self, slot: BodySlot) -> &mut Body {
+        &mut self.0[slot.0 as usize]
     }
 }

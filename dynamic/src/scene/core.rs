@@ -118,6 +118,10 @@ impl Scene {
         self.bodies.iter_mut().filter(|body| wanted(body)).for_each(|body| self.dirty.review(body));
     }
 
+    pub(crate) fn mark_held_for_review(&mut self) {
+        self.active.held.iter().for_each(|held| self.dirty.review(&mut self.bodies[*held]));
+    }
+
     /// The riders that the tile owns of a body, a ghost or scenery.
     pub(crate) fn owned_riders(&self, carrier: EntityId) -> Riders {
         self.mounts.riders_of(carrier).iter().copied().filter(|it| self.bodies[*it].is_owned()).collect()

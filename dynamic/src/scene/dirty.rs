@@ -6,13 +6,13 @@ use std::mem::take;
 use dee_model::ids::EntityId;
 
 use super::bodies::BodySet;
-use crate::body::Body;
+use crate::body::{Body, BodySlot};
 
 #[derive(Default)]
 pub(crate) struct DirtyLists {
     to_review: Vec<EntityId>,
     to_save: BTreeSet<EntityId>,
-    to_publish: Vec<EntityId>,
+    to_publish: Vec<(EntityId, BodySlot)>,
 }
 
 impl DirtyLists {
@@ -60,7 +60,7 @@ impl DirtyLists {
     #[inline]
     pub(crate) fn publish(&mut self, body: &mut Body) {
         if !std::mem::replace(&mut body.pending.publish, true) {
-            self.to_publish.push(body.record.entity);
+            self.to_publish.push((body.record.entity, body.slot));
         }
     }
 
@@ -74,8 +74,10 @@ impl DirtyLists {
         bodies: &mut BodySet,
         mut publish: impl FnMut(&mut Body) -> bool,
     ) {
-        for entity in take(&mut self.to_publish) {
-            let Some(body) = bodies.get_mut(entity) else { continue };
+        let next = Vec::with_capacity(self.to_publish.len());
+        for (entity, hint) in std::mem::replace(&mut self.to_publish, next) {
+            let Some(slot) = bodies.locate(entity, hint) else { continue };
+            let body = &mut bodies[slot];
             body.pending.publish = false;
             if body.is_owned() && !publish(body) {
                 self.publish(body);

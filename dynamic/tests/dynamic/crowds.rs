@@ -1,5 +1,7 @@
 //! Thousands of bodies at one point must not make a step's cost grow with their square.
 
+mod load;
+
 use dee_cluster_protocol::record::{Action, Event, Place};
 use dee_model::catalog::{BodyKind, Dynamic, Layers};
 use dee_model::ids::EntityId;

@@ -35,6 +35,7 @@ pub(crate) struct FakeGateway {
     /// Every body that has gone from view.
     pub(crate) gone: Vec<EntityId>,
     pub(crate) states: usize,
+    pub(crate) is_node_overloaded: bool,
     ticks: u64,
     pub(crate) signals: Vec<Signal>,
     pub(crate) caught: Vec<(EntityId, Violation)>,
@@ -81,6 +82,9 @@ impl FakeGateway {
     }
 
     pub(crate) fn receive(&mut self, node: usize, message: ToGateway) {
+        if let ToGateway::Overloaded(is_overloaded) = message {
+            self.is_node_overloaded = is_overloaded;
+        }
         let ToGateway::State(state) = message else { return };
         self.states += 1;
         for (entity, departure) in state.vanished {

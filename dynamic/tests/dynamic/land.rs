@@ -202,3 +202,21 @@ fn crates_come_to_rest_on_uneven_land() {
         assert!(awake.is_empty(), "with bumps of {bumps_m} m on {nodes} nodes: {awake:?}");
     }
 }
+
+#[test]
+fn a_walker_on_hills_is_published_seldom_and_is_never_far_from_where_it_is_drawn() {
+    let mut cluster = on_land(1, |x, _| 3.0 * (x / 12.0).sin(), None);
+    cluster.watch();
+    let walker = cluster.player(v(-40.0, 1.0, 5.0));
+    cluster.gateway.press(walker, Some(Input::toward(Vector::x(), 1.0)));
+    cluster.run(1.0);
+    let before = cluster.gateway.seen[&walker].motions;
+    for _ in 0..1000 {
+        cluster.run_ticks(1);
+        let view = cluster.view(walker).expect("it is loaded");
+        assert_near(cluster.gateway.seen[&walker].motion.position_at(view.tick.start()), view.position, 0.04);
+    }
+    // Going by the slope under its feet takes over 40.
+    let motions = cluster.gateway.seen[&walker].motions - before;
+    assert!(motions < 24, "{motions}");
+}

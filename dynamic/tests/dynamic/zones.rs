@@ -2,8 +2,12 @@
 
 use std::time::Duration;
 
+use dee_cluster_protocol::message::{SceneryChange, ToDynamic};
 use dee_cluster_protocol::record::Action;
+use dee_cluster_protocol::role::{Core, Outbox};
 use dee_dynamic::Settings;
+use dee_model::ids::{NodeId, WorldId};
+use dee_model::node::{Peer, Role};
 use dee_model::space::Vector;
 
 use crate::cluster::{Cluster, assert_near, v, zone};
@@ -183,4 +187,40 @@ fn a_body_just_inside_a_zone_that_is_moved_goes_with_it() {
     cluster.tell(lingerer, Action::SetVelocity(v(0.0, 0.0, 4.0)));
     cluster.run(1.0);
     assert!(cluster.position(lingerer).z > 10.0);
+}
+
+#[test]
+fn a_zone_that_only_creatures_have_kept_goes_quiet_soon_after_they_stop() {
+    let mut cluster = Cluster::new(1);
+    let (brain, out) = (Peer::new(NodeId(300), "brain", Role::Brain), &mut Outbox::default());
+    let mut watch = |cluster: &mut Cluster, zones| {
+        cluster.nodes[0].receive(cluster.now, brain.id, ToDynamic::Watch(zones).into(), out);
+    };
+    cluster.nodes[0].link_up(cluster.now, &brain, &mut Outbox::default());
+    cluster.rules.open([zone(0, 0), zone(5, 0)]);
+    cluster.watch();
+    watch(&mut cluster, vec![zone(0, 0)]);
+    cluster.run(70.0);
+    let dropped = vec![zone(0, 0)];
+    cluster.gateway.outgoing.push((0, ToDynamic::WatchChanges { added: Vec::new(), dropped }));
+    cluster.run(60.0);
+    watch(&mut cluster, Vec::new());
+    cluster.run(4.0);
+    assert_eq!(cluster.rules.quiet, []);
+    cluster.run(3.0);
+    assert_eq!(cluster.rules.quiet, [zone(0, 0)]);
+}
+
+#[test]
+fn the_zones_of_a_destroyed_world_go_at_once_with_their_tile() {
+    let mut cluster = Cluster::new(1);
+    cluster.rules.open([zone(0, 0), zone(1, 0)]);
+    cluster.run(5.0);
+    cluster.rules.broadcast(&ToDynamic::Scenery(SceneryChange::WorldDestroyed(WorldId::MAIN)));
+    cluster.run(1.5);
+    assert_eq!(cluster.rules.quiet, [zone(0, 0), zone(1, 0)]);
+    cluster.rules.place(zone(0, 0), None);
+    cluster.rules.place(zone(1, 0), None);
+    cluster.run(1.5);
+    assert_eq!(cluster.nodes[0].tiles(), 0);
 }

@@ -173,7 +173,8 @@ fn move_weightlessly(
 #[inline]
 fn advance(movement: &mut MovementState, travel: Vector, walker: &Walker) -> WalkResult {
     let reach_m = travel.norm() + RECOVERY_M;
-    let mut sweeper = walker.sweeper(movement.position, reach_m, None);
+    let mut sweeper = walker.open_sweeper();
+    walker.add_obstacles(&mut sweeper, movement.position, reach_m, None);
     let land = walker.index.land();
     if let Some(land) = land {
         let start = movement.position;

@@ -58,17 +58,33 @@ impl<'a> Walker<'a> {
     /// A sweeper for the land, and for the obstacles within `reach_m` other than `skip`.
     #[inline]
     pub(super) fn sweeper(&self, position: Vector, reach_m: f64, skip: Option<EntityId>) -> Sweeper<'a> {
+        let mut sweeper = self.open_sweeper();
+        self.add_obstacles(&mut sweeper, position, reach_m, skip);
+        sweeper
+    }
+
+    /// The two halves of [`Self::sweeper`], which spare every step the copy of so large a value.
+    #[inline]
+    pub(super) fn open_sweeper(&self) -> Sweeper<'a> {
+        Sweeper::new(self.solid, Rotation::identity(), self.world, self.index.land())
+    }
+
+    pub(super) fn add_obstacles(
+        &self,
+        sweeper: &mut Sweeper<'a>,
+        position: Vector,
+        reach_m: f64,
+        skip: Option<EntityId>,
+    ) {
         let Abilities { slope, locomotion, .. } = &self.abilities;
         let body = self.solid.upright_bounds(position);
         let reach = Vector::new(reach_m, reach_m * slope.gradient.max(1.0) + locomotion.step, reach_m);
         let near = Bounds { min: body.min - reach, max: body.max + reach };
-        let mut sweeper = Sweeper::new(self.solid, Rotation::identity(), self.world, self.index.land());
         self.index.visit(&near, Category::BLOCKING, |other, obstacle| {
             if other != self.entity && Some(other) != skip && self.layers.meets(obstacle.layers) {
                 sweeper.add(other, obstacle, &near);
             }
         });
-        sweeper
     }
 
     /// The closed mesh that contains its centre, and the penetration.

@@ -5,6 +5,7 @@ pub mod codec;
 pub mod limits;
 pub mod link;
 pub mod message;
+mod packed;
 pub mod permissions;
 pub mod record;
 pub mod regions;

@@ -100,7 +100,7 @@ pub enum ToManager {
     /// From a dynamic node, likewise: an earlier manager pinned these zones to it.
     Pinned(Vec<ZoneId>),
     /// From a dynamic node: records to store, and the term that the node has reached.
-    Saves(Term, Vec<Save>),
+    Saves(Term, #[serde(with = "crate::packed")] Vec<Save>),
     /// From a dynamic node: it has saved every body that it owns, in answer to this term's roll call.
     RollAnswered(Term),
     /// From a dynamic node: a link to another has closed, so a handoff may be lost.
@@ -145,6 +145,8 @@ pub enum SceneryChange {
     Remove(EntityId),
     /// Patches of this world have been sculpted. One transaction's come together.
     Land(WorldId, PatchEdits),
+    /// This instance no longer exists, so its zones are quiet as soon as nothing needs them.
+    WorldDestroyed(WorldId),
 }
 
 /// What the rules send to one body. A message that misses its body is dropped, and sent again when a save shows a new
@@ -170,7 +172,7 @@ pub enum ToConceptual {
     /// From the manager: these zones are no longer open. Their bodies come back as released saves.
     Closed(Vec<ZoneId>),
     /// From the manager: one node's [`ToManager::Saves`]. They are committed together.
-    Saves(Term, Vec<Save>),
+    Saves(Term, #[serde(with = "crate::packed")] Vec<Save>),
     /// From the manager: an operator's command. From a gateway: one that its HTTP API needs for a player.
     Command(RequestId, AuthoredRequest),
     /// From the manager: answer with [`ToManager::StatusReport`].
@@ -324,9 +326,11 @@ pub enum ToDynamic {
     /// From a gateway: the whole set of this node's zones that it wants [`ZoneState`] for. It may arrive
     /// before the map that gives the node those zones.
     Watch(Vec<ZoneId>),
+    /// From a gateway: a change to that set.
+    WatchChanges { added: Vec<ZoneId>, dropped: Vec<ZoneId> },
     /// From a gateway: inputs for characters. A run, even an empty one, also asks for that character's
     /// [`PlayerState`], now and whenever it changes.
-    Inputs(Vec<InputRun>),
+    Inputs(#[serde(with = "crate::packed")] Vec<InputRun>),
     /// From a gateway: it no longer wants this character's [`PlayerState`].
     Unfollow(EntityId),
     /// From a gateway, for the debug overlay: answer with [`ToGateway::Ghosts`].
@@ -458,6 +462,7 @@ pub struct ZoneState {
     /// Bodies no longer on offer.
     pub vanished: Vec<(EntityId, Departure)>,
     /// The state of each character whose inputs come from this gateway.
+    #[serde(with = "crate::packed")]
     pub player_state: Vec<(EntityId, PlayerState)>,
     /// The weapons of those characters, when first asked for and whenever they change.
     pub armed: Vec<(EntityId, Option<Weapon>)>,

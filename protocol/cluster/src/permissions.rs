@@ -70,7 +70,9 @@ fn may_tell_dynamic(role: Role, message: &ToDynamic) -> bool {
     match message {
         Roll(..) | Catalog(..) | Zones(..) | ZoneContents(..) | Load(..) | Scenery(..) | BodyMessages(..)
         | StatusRequest(..) | Halt | Drained(..) | Pins(..) => role == Role::Manager,
-        Watch(..) | Unfollow(..) | Inputs(..) | ListGhosts | Fire(..) | Emote(..) => role.has_clients(),
+        Watch(..) | WatchChanges { .. } | Unfollow(..) | Inputs(..) | ListGhosts | Fire(..) | Emote(..) => {
+            role.has_clients()
+        }
         Border(..) => role == Role::Dynamic,
     }
 }

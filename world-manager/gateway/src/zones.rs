@@ -28,7 +28,24 @@ pub(crate) struct WatchedZones {
     world: WorldId,
     /// The content that the zones were worked out from.
     version: ContentVersion,
-    zones: Vec<ZoneId>,
+    rect: ZoneRect,
+}
+
+/// The zones from one corner of a rectangle to the other.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct ZoneRect(ZoneId, ZoneId);
+
+impl ZoneRect {
+    fn contains(self, ZoneId { world, x, z }: ZoneId) -> bool {
+        world == self.0.world && (self.0.x..=self.1.x).contains(&x) && (self.0.z..=self.1.z).contains(&z)
+    }
+
+    fn without(self, other: Option<Self>) -> impl Iterator<Item = ZoneId> {
+        let Self(first, last) = self;
+        let zones =
+            (first.x..=last.x).flat_map(move |x| (first.z..=last.z).map(move |z| ZoneId { x, z, ..first }));
+        zones.filter(move |zone| other.is_none_or(|other| !other.contains(*zone)))
+    }
 }
 
 /// The zones that any client watches, and the nodes that hold them.
@@ -36,13 +53,15 @@ pub(crate) struct WatchedZones {
 pub(crate) struct ZoneWatcher {
     holders: FxHashMap<ZoneId, NodeId>,
     /// How many clients watch each zone.
-    watchers: BTreeMap<ZoneId, usize>,
-    lingering: Vec<(Time, ZoneId, NodeId)>,
-    /// The zones that each node was last asked to publish.
-    subscribed: BTreeMap<NodeId, Vec<ZoneId>>,
+    watchers: FxHashMap<ZoneId, usize>,
+    /// Until when zones are still watched on the nodes that they have left.
+    lingering: BTreeMap<(ZoneId, NodeId), Time>,
+    /// The zones that each node has been asked to publish.
+    subscribed: BTreeMap<NodeId, BTreeSet<ZoneId>>,
     /// Zones that the manager has been asked for and has not yet placed.
     requested: BTreeSet<ZoneId>,
-    changed: bool,
+    /// Zones whose watchers or nodes have changed since the last flush.
+    changed: BTreeSet<ZoneId>,
 }
 
 impl ZoneWatcher {
@@ -62,35 +81,35 @@ impl ZoneWatcher {
                 None => self.holders.remove(&zone),
             };
             self.requested.remove(&zone);
-            self.linger(now, zone, replaced);
+            self.note_moved(now, zone, replaced);
         }
-        before.into_iter().for_each(|(zone, node)| self.linger(now, zone, Some(node)));
-        self.changed = true;
+        before.into_iter().for_each(|(zone, node)| self.note_moved(now, zone, Some(node)));
     }
 
-    fn linger(&mut self, now: Time, zone: ZoneId, was: Option<NodeId>) {
-        if let Some(was) =
-            was.filter(|was| self.holder(zone) != Some(*was) && self.watchers.contains_key(&zone))
-        {
+    fn note_moved(&mut self, now: Time, zone: ZoneId, was: Option<NodeId>) {
+        if !self.watchers.contains_key(&zone) {
+            return;
+        }
+        self.changed.insert(zone);
+        if let Some(was) = was.filter(|was| self.holder(zone) != Some(*was)) {
             // With no new holder, the manager may only have restarted; the old one is watched until it says.
-            self.lingering.push((now + PLAYBACK_LINGER, zone, was));
+            self.lingering.insert((zone, was), now + PLAYBACK_LINGER);
         }
     }
 
     pub(crate) fn expire(&mut self, now: Time) {
-        let before = self.lingering.len();
-        self.lingering.retain(|(until, ..)| now < *until);
-        self.changed |= self.lingering.len() < before;
+        self.changed
+            .extend(self.lingering.extract_if(.., |_, until| *until <= now).map(|((zone, _), _)| zone));
     }
 
     pub(crate) fn manager_linked(&mut self) {
         self.requested.clear();
-        self.changed = true;
+        self.changed.extend(self.watchers.keys());
     }
 
     pub(crate) fn node_linked(&mut self, node: NodeId) {
         self.subscribed.remove(&node);
-        self.changed = true;
+        self.changed.extend(self.watchers.keys().chain(self.lingering.keys().map(|(zone, _)| zone)));
     }
 
     /// Keeps a client's watched zones centred on its avatar.
@@ -118,51 +137,64 @@ impl ZoneWatcher {
         let reach = Bounds::point(position)
             .union(Bounds::point(ahead))
             .grown(settings.view_distance + 2.0 * RECENTRE_AFTER_M);
-        if let Some(watched) =
-            watched.as_mut().filter(|watched| settings.zones_over(reach).eq(watched.zones.iter().copied()))
-        {
-            (watched.position, watched.version) = (position, version);
+        let rect = ZoneRect(settings.zone_at(reach.min), settings.zone_at(reach.max));
+        let before = watched.replace(WatchedZones { position, world, version, rect }).map(|it| it.rect);
+        if before == Some(rect) {
             return;
         }
-        let zones: Vec<_> = settings.zones_over(reach).collect();
-        for zone in &zones {
-            let watchers = self.watchers.entry(*zone).or_default();
-            self.changed |= *watchers == 0;
+        for zone in rect.without(before) {
+            let watchers = self.watchers.entry(zone).or_default();
+            self.changed.extend((*watchers == 0).then_some(zone));
             *watchers += 1;
         }
-        self.release(watched.replace(WatchedZones { position, world, version, zones }));
+        self.unwatch(before.into_iter().flat_map(|before| before.without(Some(rect))));
     }
 
     pub(crate) fn release(&mut self, watched: Option<WatchedZones>) {
-        for zone in watched.into_iter().flat_map(|watched| watched.zones) {
+        self.unwatch(watched.into_iter().flat_map(|watched| watched.rect.without(None)));
+    }
+
+    fn unwatch(&mut self, zones: impl Iterator<Item = ZoneId>) {
+        for zone in zones {
             let Some(watchers) = self.watchers.get_mut(&zone) else { continue };
             *watchers -= 1;
             if *watchers == 0 {
                 self.watchers.remove(&zone);
-                self.changed = true;
+                self.changed.insert(zone);
             }
         }
     }
 
     pub(crate) fn flush(&mut self, manager: Option<NodeId>, out: &mut Outbox) {
-        if !std::mem::take(&mut self.changed) {
-            return;
-        }
-        let mut lists: BTreeMap<NodeId, Vec<ZoneId>> =
-            self.subscribed.keys().map(|node| (*node, Vec::new())).collect();
+        let mut changes: BTreeMap<NodeId, (Vec<ZoneId>, Vec<ZoneId>)> = BTreeMap::new();
         let mut needed = Vec::new();
-        for zone in self.watchers.keys() {
-            match self.holders.get(zone) {
-                Some(node) => lists.entry(*node).or_default().push(*zone),
-                None => needed.extend(self.requested.insert(*zone).then_some(*zone)),
+        for zone in std::mem::take(&mut self.changed) {
+            let is_watched = self.watchers.contains_key(&zone);
+            let holder = self.holder(zone).filter(|_| is_watched);
+            if is_watched && holder.is_none() && self.requested.insert(zone) {
+                needed.push(zone);
+            }
+            let left = self.lingering.range((zone, NodeId(0))..=(zone, NodeId(u64::MAX)));
+            let wanted = Vec::from_iter(left.map(|((_, node), _)| *node).chain(holder));
+            for (node, zones) in &mut self.subscribed {
+                if !wanted.contains(node) && zones.remove(&zone) {
+                    changes.entry(*node).or_default().1.push(zone);
+                }
+            }
+            for node in wanted {
+                if self.subscribed.entry(node).or_default().insert(zone) {
+                    changes.entry(node).or_default().0.push(zone);
+                }
             }
         }
-        self.lingering.iter().for_each(|(_, zone, node)| lists.entry(*node).or_default().push(*zone));
-        for (node, zones) in lists.iter().filter(|(node, zones)| self.subscribed.get(node) != Some(zones)) {
-            out.send(*node, ToDynamic::Watch(zones.clone()));
+        for (node, (added, dropped)) in changes {
+            if self.subscribed[&node].len() == added.len() {
+                out.send(node, ToDynamic::Watch(added));
+            } else {
+                out.send(node, ToDynamic::WatchChanges { added, dropped });
+            }
         }
-        lists.retain(|_, zones| !zones.is_empty());
-        self.subscribed = lists;
+        self.subscribed.retain(|_, zones| !zones.is_empty());
         if let Some(manager) = manager.filter(|_| !needed.is_empty()) {
             out.send(manager, ToManager::Need(needed));
         }

@@ -48,22 +48,30 @@ pub(crate) struct Layout {
     serving: Vec<NodeId>,
     zones: BTreeMap<ZoneId, (NodeId, ZoneWeight)>,
     loads: BTreeMap<NodeId, NodeLoad>,
+    /// Of all the zones.
+    work: f32,
 }
 
 impl Layout {
     pub(crate) fn new(serving: &[NodeId]) -> Self {
         let loads = serving.iter().map(|node| (*node, NodeLoad::default())).collect();
-        Self { serving: serving.to_vec(), zones: BTreeMap::new(), loads }
+        Self { serving: serving.to_vec(), zones: BTreeMap::new(), loads, work: 0.0 }
     }
 
-    pub(crate) fn zones(&self) -> impl Iterator<Item = (ZoneId, NodeId)> {
-        self.zones.iter().map(|(zone, (node, _))| (*zone, *node))
+    pub(crate) fn node_of(&self, zone: ZoneId) -> Option<NodeId> {
+        Some(self.zones.get(&zone)?.0)
+    }
+
+    pub(crate) fn has_empty_node(&self) -> bool {
+        self.serving.iter().any(|node| self.loads[node].zones == 0)
     }
 
     pub(crate) fn put(&mut self, zone: ZoneId, node: NodeId, weight: ZoneWeight) {
         self.add_cost(zone, node, weight, 1.0);
         self.loads.entry(node).or_default().zones += 1;
-        self.zones.insert(zone, (node, weight));
+        if self.zones.insert(zone, (node, weight)).is_none() {
+            self.work += weight.work;
+        }
     }
 
     /// Moves a zone, and returns the node that it was on.
@@ -110,9 +118,8 @@ impl Layout {
     pub(crate) fn place_unassigned(&mut self, unassigned: Vec<(ZoneId, ZoneWeight)>) {
         let nodes = self.serving.len();
         let share_of_zones = (self.zones.len() + unassigned.len()).div_ceil(nodes);
-        let work =
-            self.zones.values().map(|(_, weight)| weight).chain(unassigned.iter().map(|(_, weight)| weight));
-        let share_of_work = work.map(|weight| weight.work).sum::<f32>() / nodes as f32 + LIGHT_WORK;
+        let work = self.work + unassigned.iter().map(|(_, weight)| weight.work).sum::<f32>();
+        let share_of_work = work / nodes as f32 + LIGHT_WORK;
         for (zone, weight) in unassigned {
             let rank = |node: &&NodeId| {
                 let load = self.loads[*node];

@@ -56,6 +56,10 @@ pub(crate) struct Placement {
     repinned: BTreeSet<NodeId>,
     /// Whether nodes or pins have changed since zones were last checked against them.
     needs_assignment: bool,
+    /// The last layout, while nothing but new zones has changed it. Those are then placed without looking at the rest.
+    layout: Option<Layout>,
+    /// Whether zones must be checked again once none is opening, since those that were could not be moved.
+    awaits_openings: bool,
     next_balance: Option<Time>,
 }
 
@@ -70,6 +74,8 @@ impl Placement {
             pins: BTreeMap::new(),
             repinned: BTreeSet::new(),
             needs_assignment: false,
+            layout: None,
+            awaits_openings: false,
             next_balance: None,
         }
     }
@@ -101,6 +107,7 @@ impl Placement {
     /// Forgets a node and requests its zones elsewhere. Returns the change to the map.
     pub(crate) fn remove_node(&mut self, node: NodeId) -> ZoneMap {
         self.nodes.remove(&node);
+        self.layout = None;
         self.pins.retain(|_, pinned| *pinned != node);
         self.requested.extend(self.opening.extract_if(.., |_, to| *to == node).map(|(zone, _)| zone));
         let zones: Vec<_> =
@@ -111,6 +118,7 @@ impl Placement {
 
     /// Accepts the zones that a node held under the previous manager.
     pub(crate) fn adopt(&mut self, node: NodeId, zones: &[ZoneId]) {
+        self.layout = None;
         for zone in zones {
             self.held.entry(*zone).or_insert(LoadedZone {
                 node,
@@ -184,6 +192,7 @@ impl Placement {
 
     /// A roll call has begun, so the rules will not answer what they were asked before it.
     pub(crate) fn abandon_openings(&mut self) {
+        self.layout = None;
         self.requested.extend(std::mem::take(&mut self.opening).into_keys());
     }
 
@@ -205,13 +214,14 @@ impl Placement {
             if held.node != node {
                 (held.node, held.cooldown_ends) = (node, now + MOVE_COOLDOWN);
             }
-            self.needs_assignment |= self.opening.is_empty();
+            self.needs_assignment |= self.opening.is_empty() && self.awaits_openings;
         }
         self.holder(zone)
     }
 
     /// Unloads a zone, if it is this node's to give up.
     pub(crate) fn close(&mut self, node: NodeId, zone: ZoneId) -> bool {
+        self.layout = None;
         self.holder(zone) == Some(node)
             && !self.opening.contains_key(&zone)
             && self.held.remove(&zone).is_some()
@@ -222,6 +232,7 @@ impl Placement {
     }
 
     pub(crate) fn record_load(&mut self, now: Time, node: NodeId, loads: &[ZoneLoad]) {
+        self.layout = None;
         let loads: BTreeMap<ZoneId, &ZoneLoad> = loads.iter().map(|load| (load.zone, load)).collect();
         for (zone, held) in self.held.iter_mut().filter(|(_, held)| held.node == node) {
             // A zone that has just moved seems lighter than it is, until all its bodies have followed.
@@ -252,13 +263,41 @@ impl Placement {
         if self.nodes.is_empty() || !(balance || self.needs_assignment || !self.requested.is_empty()) {
             return Vec::new();
         }
-        self.needs_assignment = false;
-        let serving = self.serving();
-        let mut layout = Layout::new(&serving);
+        let is_changed = std::mem::take(&mut self.needs_assignment);
+        let requested = std::mem::take(&mut self.requested);
+        let (serving, mut zones) = (self.serving(), requested.clone());
+        let kept = self.layout.take().filter(|it| !(balance || is_changed || it.has_empty_node()));
+        let mut layout = match kept {
+            Some(layout) if zones.iter().all(|zone| layout.node_of(*zone).is_none()) => layout,
+            _ => {
+                zones.extend(self.held.keys().chain(self.opening.keys()));
+                Layout::new(&serving)
+            }
+        };
+        self.lay_out(now, &mut layout, &zones, &serving);
+        if self.policy == PlacementPolicy::ByLoad {
+            if balance {
+                layout.balance();
+            }
+            layout.fill_empty_nodes();
+        }
+        let could_not_move = !self.opening.is_empty() && (is_changed || self.awaits_openings);
+        self.awaits_openings = could_not_move || layout.has_empty_node();
+        let changed = |(zone, node): &(ZoneId, NodeId)| {
+            !self.opening.contains_key(zone)
+                && (requested.contains(zone) || self.holder(*zone) != Some(*node))
+        };
+        let placed = zones.into_iter().filter_map(|zone| Some((zone, layout.node_of(zone)?)));
+        let opened: Vec<(ZoneId, NodeId)> = placed.filter(changed).collect();
+        self.opening.extend(opened.iter().copied());
+        self.layout = Some(layout);
+        opened.into_iter().map(|(zone, _)| zone).collect()
+    }
+
+    /// Adds zones to a layout: where they are or must be, or else where they fit best.
+    fn lay_out(&self, now: Time, layout: &mut Layout, zones: &BTreeSet<ZoneId>, serving: &[NodeId]) {
         let mut unassigned = Vec::new();
-        let zones: BTreeSet<ZoneId> =
-            self.held.keys().chain(self.opening.keys()).chain(&self.requested).copied().collect();
-        for zone in zones {
+        for &zone in zones {
             let (held, opening, pin) = (self.held.get(&zone), self.opening.get(&zone), self.pins.get(&zone));
             let weight = ZoneWeight {
                 work: held.map_or(0.0, |held| held.work),
@@ -271,26 +310,12 @@ impl Placement {
             match opening.or(pin).or(kept).copied() {
                 Some(node) => layout.put(zone, node, weight),
                 None if self.policy == PlacementPolicy::Checkerboard => {
-                    layout.put(zone, checkerboard(zone, &serving), weight)
+                    layout.put(zone, checkerboard(zone, serving), weight)
                 }
                 None => unassigned.push((zone, weight)),
             }
         }
-        if self.policy == PlacementPolicy::ByLoad {
-            layout.place_unassigned(unassigned);
-            if balance {
-                layout.balance();
-            }
-            layout.fill_empty_nodes();
-        }
-        let requested = std::mem::take(&mut self.requested);
-        let changed = |(zone, node): &(ZoneId, NodeId)| {
-            !self.opening.contains_key(zone)
-                && (requested.contains(zone) || self.holder(*zone) != Some(*node))
-        };
-        let opened: Vec<(ZoneId, NodeId)> = layout.zones().filter(changed).collect();
-        self.opening.extend(opened.iter().copied());
-        opened.into_iter().map(|(zone, _)| zone).collect()
+        layout.place_unassigned(unassigned);
     }
 
     /// The nodes that may be given zones, by name. Drained ones serve again if no other is left.
