@@ -2,7 +2,7 @@
 
 import outdoors
 from kit.mesh import Mesh, Point, join
-from kit.shapes import arched, ball, beam, box, cone, cylinder, decal, lathe, loft, panel, slab
+from kit.shapes import arched, ball, beam, box, cone, cylinder, decal, lathe, legs, loft, panel, slab
 from wilds.palette import BARK, CANVAS, CHALK, EMBER, FLAME, IRON, PLANK, RED, STONE, TIMBER, TURF
 
 
@@ -20,6 +20,14 @@ def tent() -> Mesh:
     cloth = lathe([(2.3, -0.4), (1.7, 0.7), (1.5, 1.05), (0.12, 3.5)], CANVAS, RED, CANVAS).mottled(0.03)
     door = decal([(-0.6, 0), (0.6, 0), (0, 1.9)], BARK.shade(0.5)).pitch(27).at(0, 0, -1.98)
     return cloth + door + beam((0.14, 3.1, 0), (-0.3, 4.2, 0), 0.06, BARK).around(4)
+
+
+def workbench() -> Mesh:
+    top = box(1.8, 0.14, 0.9, PLANK).at(y=0.86) + legs(1.5, 1.3, 0.6, 0.14, BARK).at(y=-0.44)
+    mallet = beam((-0.6, 1.04, 0.2), (-0.2, 1.04, -0.1), 0.05, TIMBER) + box(0.14, 0.14, 0.26, IRON).at(
+        -0.2, 1, -0.1
+    )
+    return top + mallet + ball(0.17, STONE, 5, 3).at(0.55, 1.1).rough(0.03)
 
 
 def cabin() -> Mesh:
@@ -111,6 +119,7 @@ def models() -> dict[str, Mesh]:
         "campfire": campfire(),
         "flame": flame(),
         "tent": tent(),
+        "workbench": workbench(),
         "cabin": cabin(),
         "cart": cart(),
         "wheel": wheel(),

@@ -1,5 +1,7 @@
 //! Every bundled game, and every package's example, passes `dee check` and its own tests.
 
+mod trade;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -47,12 +49,16 @@ each_is_sound! {
     bunny_hunt: "games/bunny-hunt", 8;
     house: "games/house", 8;
     wilds: "games/wilds", 12;
+    auctions: "packages/auctions/example", 1;
+    battles: "packages/battles/example", 1;
     building: "packages/building/example", 1;
     chat: "packages/chat/example", 1;
     combat: "packages/combat/example", 1;
+    crafting: "packages/crafting/example", 1;
     doors: "packages/doors/example", 1;
     economy: "packages/economy/example", 1;
     friends: "packages/friends/example", 1;
+    guilds: "packages/guilds/example", 1;
     items: "packages/items/example", 1;
     lobby: "packages/lobby/example", 1;
     motives: "packages/motives/example", 1;

@@ -8,6 +8,12 @@ local LYING_S = 3
 local CELEBRATION_S = 5
 local COATS = { "#f4efe6", "#c9a27a", "#9a9a9a", "#8a5a3c" }
 
+-- The countdown shows the whole board.
+local FLY_OVER = {
+  { to = layout.at(-20, 24, 20), look_at = layout.at(0, 0, 0), seconds = 0.05 },
+  { to = layout.at(14, 12, 18), look_at = layout.at(0, 0, 0), seconds = COUNTDOWN_S - 0.8 },
+}
+
 ---@class Hunt: Match
 ---@field players Hunter[]
 ---@field seconds number how long it lasts
@@ -39,6 +45,10 @@ function Hunt:on_start()
     "A bunny scores one, and shooting a hunter costs one. The last hunter alive keeps the points."
   )
   self:announce("Q plants a carrot. Get ready...")
+  for _, hunter in ipairs(self.players) do
+    dee.camera(hunter):set({ mode = "first", fov = 70 })
+    dee.camera(hunter):play(FLY_OVER)
+  end
   self:after(COUNTDOWN_S, "blow_whistle")
 end
 
@@ -87,7 +97,7 @@ end
 ---@param shooter Hunter
 function Hunt:put_out(hunter, shooter)
   hunter:knock_out()
-  self:announce(("%s has put %s out."):format(shooter.look.label, hunter.look.label))
+  self:announce(dee.text("{shooter} has put {name} out.", { shooter = shooter, name = hunter }))
   self:after(LYING_S, "send_home", hunter)
   self:look_for_winner()
 end
@@ -136,9 +146,12 @@ function Hunt:crown(winner)
       { particles = { color = "#ffd75e", count = 80, speed = 6, gravity = 6, spread = 40, lifetime = 2 } },
     },
   })
-  local news = ("%s is the last hunter alive, and keeps %d."):format(winner.look.label, winner.points)
+  local news = { name = winner, n = winner.points }
+  self:announce(dee.text("{name} is the last hunter alive, and keeps {n}.", news))
   local rank = winner.points > 0 and dee.find("high_scores"):record(winner, winner.points)
-  self:announce(rank and ("%s That is high score number %d!"):format(news, rank) or news)
+  if rank then
+    self:announce(dee.text("That is high score number {n}!", { n = rank }))
+  end
 end
 
 dee.entity("hall_of_fame", { extends = "high_scores" })

@@ -33,6 +33,9 @@ function Hunter:on_spawn()
 end
 
 function Hunter:on_join()
+  for _, screen in ipairs({ "vitals", "clock", "scores" }) do
+    dee.open(self, screen)
+  end
   self:tell("Walk through the arch to hunt. Bring some friends!")
 end
 
@@ -50,6 +53,7 @@ function Hunter:stop_hunting()
   self:drift("seconds_left", nil)
   self.seconds_left = 0
   self.body:disarm()
+  dee.camera(self):set({ mode = false, fov = false })
   dee.interrupt(self)
 end
 
@@ -81,11 +85,12 @@ function Hunter:on_shot(shooter)
     return
   end
   shooter.points = shooter.points - 1
-  shooter:tell(("You shot %s. That costs a point."):format(self.look.label))
+  shooter:tell(dee.text("You shot {name}. That costs a point.", { name = self }))
   self.hearts = self.hearts - 1
   self.look:play({
     together = { { sound = "ouch.wav" }, { clip = "hit" }, { tint = "#ff4040", seconds = 0.3 } },
   })
+  dee.camera(self):play({ { shake = 0.25 } })
   if self.hearts == 0 then
     self.match:put_out(self, shooter)
   end
@@ -126,6 +131,7 @@ dee.entity("hunter", {
     offset = { 0, -0.9, 0 },
     color = COATS[1],
     gaits = { idle = 0, walk = 1.6, run = 4.5 },
+    camera = { mode = "orbit", distance = 5.5 },
     parts = { hat = { model = "hunting_cap.glb", bone = "head" } },
     states = {
       { field = "hunting", look = { parts = { gun = { model = "blunderbuss.glb", bone = "hand_r" } } } },

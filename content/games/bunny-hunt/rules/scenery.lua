@@ -8,7 +8,7 @@ local half_heights = {}
 
 ---@param name string also its model's
 ---@param box? number[] what blocks hunters and shots; without one it is only drawn
----@param extra? { conceptual: string?, label: string?, light: dee.Light? }
+---@param extra? { conceptual: string?, label: string?, sign: string?, light: dee.Light? }
 local function prop(name, box, extra)
   extra = extra or {}
   half_heights[name] = box and box[2] / 2 or 0
@@ -19,7 +19,7 @@ local function prop(name, box, extra)
       model = name .. ".glb",
       offset = { 0, -half_heights[name], 0 },
       label = extra.label,
-      tag = extra.label ~= nil,
+      sign = extra.sign,
       light = extra.light,
     },
   })
@@ -36,7 +36,7 @@ prop("trophy", { 1, 2, 1 })
 prop("oak", { 0.6, 3, 0.6 })
 prop("pine", { 0.6, 3, 0.6 })
 prop("lantern", { 0.2, 2.6, 0.2 })
-prop("scoreboard", { 3, 3, 0.4 }, { conceptual = "Scoreboard", label = "High scores" })
+prop("scoreboard", { 3, 3, 0.4 }, { conceptual = "Scoreboard", label = "High scores", sign = "podium" })
 for _, name in ipairs({ "burrow", "bush", "bunting", "flowers", "lawn", "patio", "pumpkin" }) do
   prop(name)
 end

@@ -205,3 +205,14 @@ dee.test("a bot finds its way to a board and bags a bunny", function(t)
     return bot.avatar.points > 0
   end)
 end)
+
+dee.test("a hunt is seen in the first person, with everyone's points on a scoreboard", function(t)
+  local ada, bob = on_board(t, "ada", "bob")
+  bag_a_bunny(t, bob)
+  t:equal(
+    { ada:camera().mode, ada:texts("scores") },
+    { "first", { "ada", "0", "bob", tostring(bob.avatar.points) } }
+  )
+  assert(ada:act(ada.avatar, "leave").ok)
+  t:equal(ada:camera().mode, "orbit")
+end)

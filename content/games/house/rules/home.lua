@@ -107,7 +107,7 @@ end
 ---@param look dee.LookChange
 ---@param at dee.Point
 function Home:house(called, traits, look, at)
-  local fields = { plot = self, called = called, traits = traits }
+  local fields = { plot = self, called = called, traits = traits, figure = look.model }
   for need in pairs(dee.data.needs) do
     fields[need] = dee.random(50, 90)
   end

@@ -24,6 +24,8 @@ local Host = dee.class("Host", {
 
 function Host:on_join()
   self:look_after(self.plot or dee.find("family_home") --[[@as Home]])
+  dee.open(self, "family")
+  dee.open(self, "purse")
   self:every(PAY_EVERY_S, "collect_wage")
   self:tell("The happier your household, the more you earn. Look under Household, and shop under Build.")
   self:tell("Choose a resident to direct them, and then choose what they should use.")
@@ -33,6 +35,10 @@ function Host:on_quit()
   self.minding = nil
   self:choose(nil)
   self:cancel("collect_wage")
+end
+
+function Host:show_catalogue()
+  dee.open(self, "catalogue")
 end
 
 function Host:collect_wage()
@@ -72,7 +78,6 @@ function Host:on_deed(deed, subject)
   for _, resident in ipairs(self.plot:residents()) do
     if resident.wish == subject.type then
       resident:grant_wish(self)
-      self:show_catalogue()
     end
   end
 end
@@ -108,6 +113,7 @@ dee.entity("host", {
     color = "#9b6bd6",
     offset = { 0, -0.9, 0 },
     gaits = { idle = 0, walk = 1.6, run = 4.5 },
+    camera = { mode = "top", distance = 17 },
     hud = { { field = "coins", label = "Coins" }, { field = "directing", label = "Directing" } },
     emotes = { wave = "wave", cheer = "cheer", dance = "dance", bow = "bow" },
     wardrobe = { colors = { "#9b6bd6", "#d6568c", "#2fa7a0", "#f08a24", "#3b4a6b" } },

@@ -36,6 +36,7 @@ local SMALL_TALK = {
 ---@class Resident: Motivated
 ---@field plot Home
 ---@field called string
+---@field figure string their model
 ---@field load string?
 ---@field prop string?
 ---@field seated boolean
@@ -48,6 +49,7 @@ local Resident = dee.class("Resident", {
   fields = {
     plot = { type = "entity", see = "all", index = true },
     called = { default = "Someone", see = "all" },
+    figure = { default = "resident.glb" },
     urges = { default = { chores = 0.25 } },
     load = { type = "string", see = "all" },
     prop = { type = "string", see = "all" },
@@ -78,7 +80,7 @@ function Resident:reflect()
   elseif not self.wish and dee.now() >= self.next_wish then
     self.wish = self.plot:something_lacking()
     if self.wish then
-      self.look:say(("I wish we had a new %s."):format(dee.type(self.wish).label:lower()))
+      self.look:say(dee.text("I wish we had a new {thing}.", { thing = dee.text(dee.type(self.wish).label) }))
     end
   end
 end
@@ -89,7 +91,7 @@ function Resident:grant_wish(host)
   self:feel("A wish came true", 20, WISH_EVERY_S)
   self.look:say("Oh, thank you!")
   host:earn(WISH_REWARD)
-  host:tell(("%s's wish has come true. You earn %d coins."):format(self.called, WISH_REWARD))
+  host:tell(dee.text("{name}'s wish has come true. You earn {n} coins.", { name = self, n = WISH_REWARD }))
 end
 
 ---@param entity dee.Entity

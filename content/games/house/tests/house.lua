@@ -194,3 +194,13 @@ dee.test("the bot builds on a lot and gives it up", function(t)
     return not bot.avatar.lot
   end)
 end)
+
+dee.test("the catalogue marks what is wished for, and the HUD chooses whom to direct", function(t)
+  local ada, alma = t:join("ada"), alma_with({})
+  t:equal(ada:camera().mode, "top")
+  alma.wish = "plant"
+  assert(build(ada, "build").ok and table.concat(ada:texts("catalogue"), " "):find("Alma's wish"))
+  ada.avatar:choose(nil)
+  assert(ada:press("Direct Alma").ok)
+  t:equal(ada.avatar.chosen, alma)
+end)

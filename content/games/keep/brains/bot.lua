@@ -12,10 +12,15 @@ local walk, wait, emote, other_bot = steps.walk, steps.wait, steps.emote, steps.
 local PATIENCE_S = 45
 
 ---@param kind string
+---@param others? table further arguments
 ---@return fun(me: dee.Me): table?
-local function my(kind)
+local function my(kind, others)
   return function(me)
-    return me:held(kind)[1] and { item = me:held(kind)[1] }
+    local args = { item = me:held(kind)[1] }
+    for name, value in pairs(others or {}) do
+      args[name] = value
+    end
+    return args.item and args
   end
 end
 
@@ -29,6 +34,7 @@ local TUTORIAL = {
   use("chest", "open"),
   own("inventory"),
   held("sword", "equip"),
+  steps.close("inventory_grid"),
   use("pedlar", "browse"),
   use("pedlar", "buy", { kind = "potion" }),
   own("logbook"),
@@ -44,6 +50,8 @@ local DRILL = {
   own("swing"),
   use("cannon", "fire"),
   emote("cheer"),
+  walk({ -13, 1, 43 }),
+  use("champion", "challenge"),
   use("campfire", "dance"),
 }
 
@@ -60,6 +68,7 @@ local MARKET = {
   use("swap_barrel", "deposit", my("glowcap")),
   press("withdraw"),
   use("notice_board", "read"),
+  use("auction_stall", "list_lot", my("glowcap", { price = 5, minutes = 2 })),
   use("well", "draw_water"),
 }
 
@@ -174,6 +183,11 @@ dee.brain("bot", {
       begin(me, { wait(1) })
     elseif me:dialog() then
       me:choose(1)
+    elseif me.fields.battle then
+      if dee.now() >= (me.memory.next_move or 0) then
+        me.memory.next_move = dee.now() + 3
+        me:act(me, "battle_move", { move = "attack" })
+      end
     elseif me.fields.ammo:find("^0") then
       if not me.busy then
         me:act(me, "reload")

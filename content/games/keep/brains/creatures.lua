@@ -96,3 +96,19 @@ dee.brain("villager", {
     end
   end,
 })
+
+-- It challenges whoever walks into it. The battle then chooses its moves.
+dee.brain("champion", {
+  interval = 1,
+  think = function(me)
+    if me.fields.battle or me.fields.dead then
+      return
+    end
+    local knight = senses.foe(me, "Knight", 2.5)
+    if knight then
+      me:act(knight, "challenge")
+    else
+      senses.potter(me, 3, 0.15)
+    end
+  end,
+})

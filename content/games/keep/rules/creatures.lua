@@ -83,6 +83,41 @@ monster(
   { model = "skeleton_king.glb", scale = 1.5, label = "The Bone King", tag = true }
 )
 
+---It fights only by turns, in a battle.
+---@class Champion: Battler, Spawned
+local Champion = dee.class("Champion", {
+  mixins = { "Battler", "Spawned" },
+  fields = {
+    side = { default = "monsters" },
+    only_in_battle = { default = true },
+    max_health = { default = 90 },
+    strength = { default = 12 },
+    battle_moves = { default = { "attack", "lunge", "sweep", "guard" } },
+    respawn_after = { default = 2 },
+  },
+})
+
+Champion.revive = Monster.revive
+
+function Champion:on_hurt()
+  self.look:play({ together = { "hit", { sound = "rattle.wav" } } })
+end
+
+dee.entity("champion", {
+  conceptual = "Champion",
+  dynamic = props.walker(0.4, 1.8, 1.4),
+  visual = {
+    model = "skeleton.glb",
+    label = "Dead champion",
+    tag = true,
+    offset = { 0, -0.9, 0 },
+    gaits = props.GAITS,
+    parts = { hat = { model = "horned_helmet.glb", bone = "head" } },
+    states = { { field = "dead", play = "die" } },
+  },
+  brain = "champion",
+})
+
 ---@class Guard: Brawler, Speaker
 dee.class("Guard", {
   extends = "Brawler",

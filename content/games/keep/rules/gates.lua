@@ -4,6 +4,12 @@ local props = require("lib.props")
 
 local RELOCK_S = 20
 
+-- The camera flies to the gate, and watches it rise.
+local GATE_SCENE = {
+  { to = { 6, 4, -14 }, look_at = { 0, 3, -28 }, seconds = 0.8 },
+  { together = { { to = { 2, 2.5, -18 }, seconds = 2 }, { shake = 0.08, seconds = 1.5 } } },
+}
+
 ---A switch that only turns on, so that one knight cannot undo another's work.
 ---@class Winch: Switch
 ---@field holds_for number seconds
@@ -18,8 +24,14 @@ Winch:verb("pull", {
     self:set_on(true)
     self:cancel("set_on")
     self:after(self.holds_for, "set_on", false)
-    local waiting = ("It will hold for %.0f seconds. Run for the other one!"):format(self.holds_for)
-    actor:tell(dee.find(self.door).open and "Far off, chains rattle. The gate is up!" or waiting)
+    if dee.find(self.door).open then
+      actor:tell("Far off, chains rattle. The gate is up!")
+      dee.camera(actor):play(GATE_SCENE)
+    else
+      actor:tell(
+        dee.text("It will hold for {n} seconds. Run for the other one!", { n = math.floor(self.holds_for) })
+      )
+    end
     actor:did("pull", self)
   end,
 })

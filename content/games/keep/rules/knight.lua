@@ -7,18 +7,31 @@ local HEALTH, BARE_HANDED = 100, 10
 local REACH_M, SWING_S = 2, 0.7
 local TUNICS = { "#3d74d6", "#c8443c", "#4f9d4a", "#e8a33a", "#8a55b5", "#2fa5a0", "#e87fa8", "#4a4e5e" }
 
----@class Knight: Fighter, Shooter, Trader, FreeTalker, Friend, Quester
+---@class Knight: Battler, Shooter, GridCarrier, Trader, Bidder, FreeTalker, Friend, GuildMember, Quester
 ---@field renown integer
 ---@field looted table<string, number> when each row of data/loot.csv was last taken
 ---@field displaced boolean saved in an older valley, so perhaps where a wall now stands
 local Knight = dee.class("Knight", {
-  mixins = { "Fighter", "Shooter", "Trader", "FreeTalker", "Friend", "Quester" },
+  mixins = {
+    "Battler",
+    "Shooter",
+    "GridCarrier",
+    "Trader",
+    "Bidder",
+    "FreeTalker",
+    "Friend",
+    "GuildMember",
+    "Quester",
+  },
   fields = {
     coins = { default = 10 },
     side = { default = "valley" },
     regeneration = { default = 2 },
     respawn_after = { default = 4 },
     respawn_at = { default = "campfire" },
+    equipment_slots = { default = { { slot = "hand", label = "Hand" }, { slot = "hat", label = "Head" } } },
+    guild_price = { default = 25 },
+    initiative = { default = 1 },
     renown = { type = "integer", default = 0, see = "owner" },
     looted = { default = {} },
     displaced = { default = false },
@@ -41,8 +54,12 @@ function Knight:on_join()
     self.displaced = false
     self.body:move_to({ world = "main" })
   end
-  local hint = self:is_on("first_steps") and "Old Wren, in the blue hat, is waiting for you."
-  self:tell("Welcome to the Keep. " .. (hint or "L opens your logbook."))
+  dee.open(self, "arms")
+  dee.open(self, "errand")
+  self:tell(
+    self:is_on("first_steps") and "Welcome to the Keep. Old Wren, in the blue hat, is waiting for you."
+      or "Welcome to the Keep. L opens your logbook."
+  )
 end
 
 ---@param coins integer
@@ -50,7 +67,7 @@ end
 function Knight:reward(coins, renown)
   self:earn(coins)
   self.renown = self.renown + renown
-  self:tell(("You gain %d coins."):format(coins))
+  self:tell(dee.text("You gain {n} coin.", { n = coins }, "You gain {n} coins."))
   self.look:sound("coins.wav")
   if renown > 0 then
     dee.find("hall_of_fame"):record(self, self.renown)
@@ -111,6 +128,10 @@ function Knight:on_deed(deed)
   end
 end
 
+function Knight:on_battle_won()
+  self:reward(20, 4)
+end
+
 function Knight:on_strike()
   self.look:play({ together = { "attack", { sound = "swing.wav" } } })
 end
@@ -122,6 +143,7 @@ end
 function Knight:on_death()
   self:tell("All goes dark. You will wake by the campfire.")
   self.look:sound("fall.wav")
+  dee.camera(self):play({ { fade = "#000", seconds = 1.5 }, { wait = 2.5 }, { fade = 0, seconds = 1 } })
 end
 
 Knight:verb("swing", {
@@ -172,13 +194,14 @@ dee.entity("knight", {
     offset = { 0, -0.9, 0 },
     color = "#3d74d6",
     gaits = props.GAITS,
+    camera = { mode = "orbit", distance = 7 },
     states = { { field = "dead", play = "die" } },
     emotes = { wave = "wave", cheer = "cheer", bow = "bow", dance = { clip = "dance", seconds = 4.4 } },
     hud = {
       { field = "health", label = "Health", max = "max_health", color = "#d9483f" },
       { field = "coins", label = "Coins", color = "#f6c33c" },
       { field = "ammo", label = "Rounds" },
-      { field = "task", label = "Next" },
+      { field = "shown_task", label = "Next" },
     },
     wardrobe = {
       colors = TUNICS,

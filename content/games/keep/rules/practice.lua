@@ -101,6 +101,7 @@ Cannon:verb("fire", {
     local smoke = { color = "#e8e4dc", size = 0.3, speed = 1.5, offset = { 0, 0.9, -1.2 } }
     local recoil = { { move = { 0, 0, 0.4 }, seconds = 0.08 }, { move = { 0, 0, -0.4 }, seconds = 0.7 } }
     self.look:play({ together = { { sound = "cannon.wav" }, { particles = smoke }, recoil } })
+    dee.camera(actor):play({ { shake = 0.3 } })
     self.body:noise(30, "shot")
   end,
 })

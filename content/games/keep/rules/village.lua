@@ -67,6 +67,12 @@ dee.entity("armoury", {
   visual = { model = "stall.glb", color = "#c8443c", tag = true },
 })
 
+dee.entity("auction_stall", {
+  conceptual = "AuctionHouse",
+  dynamic = props.block(3.2, 2.5, 2),
+  visual = { model = "stall.glb", color = "#4470b0", label = "Auctions", tag = true },
+})
+
 dee.entity("swap_barrel", {
   conceptual = "Container",
   fields = { starts_with = { potion = 2 } },
@@ -78,7 +84,7 @@ dee.entity("notice_board", {
   conceptual = "Scoreboard",
   fields = { shows = "hall_of_fame" },
   dynamic = props.block(2.2, 2.2, 0.3),
-  visual = { model = "notice_board.glb", label = "Hall of fame" },
+  visual = { model = "notice_board.glb", label = "Hall of fame", sign = "champions" },
 })
 
 ---@class Sign: dee.Class

@@ -142,3 +142,39 @@ dee.test("a full inn opens another room, and closes it when it empties", functio
   t:advance(11)
   t:equal({ #the("inn_rooms").list, bob.avatar.world.name }, { 1, "main" })
 end)
+
+dee.test("a champion challenges a knight who walks up, and the win unlocks a boast", function(t)
+  local ada = play.graduate(t, "ada")
+  ok(ada:act(the("wren"), "talk"))
+  ok(ada:choose("Is there anyone to fight?"))
+  play.jump(t, ada, t:body(dee.all("champion")[1]).position + { 1.5, 0.1, 0 })
+  play.await(t, 5, function()
+    return ada.avatar.battle
+  end)
+  ada.avatar.strength = 50
+  play.await(t, 60, function()
+    if ada:texts("battle_moves") then
+      ok(ada:press("Attack"))
+    end
+    return ada.avatar:has_done("tourney")
+  end)
+  ok(ada:act(ada.avatar, "say_phrase", { phrase = "tourney" }))
+end)
+
+dee.test("a knight founds a guild, and sells a potion to another at the auctions", function(t)
+  local ada, bob = play.graduate(t, "ada"), t:join("bob")
+  ok(ada:act(ada.avatar, "found_guild", { title = "The Round Table" }))
+  t:equal(bob:sees(ada.avatar).fields.guild_title, "The Round Table")
+  use(ada, the("auctions"), "list_lot", { item = ada.avatar:items("potion")[1], price = 3, buyout = 6 })
+  use(bob, the("auctions"), "auctions")
+  ok(bob:press("Buy for 6"))
+  t:advance(0.1)
+  t:equal({ bob.avatar:count_of("potion"), bob.avatar.coins }, { 1, 4 })
+end)
+
+dee.test("the HUD follows a knight's purse and next goal", function(t)
+  local ada = t:join("ada")
+  ada.avatar:earn(32)
+  assert(table.concat(ada:texts("arms"), " "):find("42"))
+  t:equal(ada:texts("errand"), { "Your quest", "Talk to Old Wren" })
+end)

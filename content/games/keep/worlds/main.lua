@@ -27,6 +27,11 @@ put("dummy", "dummy", -5, 27, 220)
 put("field_gun", "cannon", -6, 32, WEST, { muzzle = { -7.4, 0.9, 32 }, shot = { -30, 0, 0 } })
 dee.place("pyramid", "pyramid", { fields = { foot = { -15, 0, 32 } } })
 
+-- The lists, where battles are fought.
+local LISTS_X, LISTS_Z = -16, 45
+decor("square", LISTS_X, LISTS_Z)
+spawner("lists", LISTS_X, LISTS_Z, { spawns = "champion", population = 2, radius = 2, delay = 10 })
+
 -- The roads.
 for z = -24, 40, 8 do
   decor("road", 0, z)
@@ -52,6 +57,7 @@ put("notice_board", "notice_board", -6, 1, 215)
 put("herb_stall", "herb_stall", 7.5, 15.5, 120)
 put("isolde", "isolde", 4.6, 14.2, 130)
 put("armoury", "armoury", -8, 14.5, 240)
+put("auctions", "auction_stall", -6.5, -4.5, EAST)
 decor("red_cottage", -15, 0, EAST)
 decor("thatched_cottage", -15, 19, EAST)
 decor("red_cottage", 15, 20, WEST)

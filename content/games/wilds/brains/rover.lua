@@ -83,6 +83,8 @@ local function chores(me)
     end
   elseif pack.arrows == 0 and pack.wood > 0 then
     me:act(me, "make", { what = "arrows" })
+  elseif pack.arrows < 6 and pack.wood > 0 and pack.stone > 0 then
+    me:queue(me, "craft", { recipe = "flint_arrows" })
   elseif pack.wood >= 12 then
     me:queue(me, "level")
     me:queue(me, "make", { what = pack.hides > 0 and "cart" or pack.stone >= 4 and "cabin" or "arrows" })

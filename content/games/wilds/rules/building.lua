@@ -1,5 +1,6 @@
 -- Levelling ground, and making things on it.
 
+local goods = require("lib.goods")
 local map = require("lib.map")
 
 local PLOT_RADIUS = 6
@@ -16,11 +17,12 @@ local MOST_EARTH = 8
 local RECIPES = {
   arrows = { label = "Six arrows", costs = { wood = 1 } },
   campfire = { label = "Campfire", costs = { wood = 3, stone = 2 }, radius = 1, relief = 0.7 },
+  workbench = { label = "Workbench", costs = { wood = 4 }, radius = 1.2, relief = 0.6 },
   cabin = { label = "Cabin", costs = { wood = 12, stone = 4 }, radius = 3, relief = 0.3 },
   cart = { label = "Sail cart", costs = { wood = 8, hides = 2 }, radius = 2, relief = 2 },
   boat = { label = "Boat", costs = { wood = 10, hides = 2 }, radius = 2.5, afloat = true },
 }
-local ORDER = { "arrows", "campfire", "cabin", "cart", "boat" }
+local ORDER = { "arrows", "campfire", "workbench", "cabin", "cart", "boat" }
 
 ---@class Builder: dee.Class
 local Builder = dee.class("Builder")
@@ -61,7 +63,7 @@ Builder:verb("level", {
 function Builder:dig(result, plot, level)
   for _, hit in ipairs(result.found or {}) do
     if hit.entity and hit.entity:is("Building") then
-      dee.refuse(("That is too near a building: %s."):format(hit.entity.look.label))
+      dee.refuse(dee.text("That is too near a building: {name}.", { name = hit.entity }))
     end
   end
   self.world:sculpt({ at = plot, radius = PLOT_RADIUS, level = level })
@@ -74,16 +76,36 @@ Builder:verb("plans", {
   range = "self",
   key = "B",
   run = function(self)
-    local rows = {}
+    dee.open(self, "plans")
+  end,
+})
+
+dee.screen("plans", {
+  title = "Build",
+  draw = function(ranger)
+    local cards = {}
     for index, what in ipairs(ORDER) do
       local costs = {}
       for kind, count in pairs(RECIPES[what].costs) do
-        table.insert(costs, count .. " " .. kind)
+        local color = ranger[kind] >= count and "text" or "bad"
+        table.insert(costs, goods.icon(kind, 16, color))
+        table.insert(costs, { text = tostring(count), color = color })
       end
-      local make = { label = "Make", entity = self, verb = "make", args = { what = what } }
-      rows[index] = { text = RECIPES[what].label, detail = table.concat(costs, ", "), buttons = { make } }
+      cards[index] = {
+        column = {
+          RECIPES[what].radius and { model = what, size = 72 } or goods.icon(what, 72, "muted"),
+          { text = RECIPES[what].label, heading = true },
+          { row = costs, gap = 4, align = "center" },
+          { button = "Make", verb = "make", args = { what = what } },
+        },
+        gap = 4,
+        padding = 8,
+        align = "center",
+        background = "stripe",
+      }
     end
-    self:show({ title = "Build", text = "It goes up in front of you.", rows = rows })
+    local note = { text = "It goes up in front of you.", color = "muted" }
+    return { column = { note, { grid = cards, columns = 3, gap = 6 } }, gap = 8, width = 380 }
   end,
 })
 
@@ -121,7 +143,7 @@ function Builder:raise(result, what, at, yaw)
   ---@cast self Ranger
   for _, hit in ipairs(result.found or {}) do
     if hit.entity and hit.entity:exists() then
-      dee.refuse(("The %s is in the way."):format(hit.entity.look.label))
+      dee.refuse(dee.text("The {name} is in the way.", { name = hit.entity }))
     end
   end
   self:spend(RECIPES[what].costs)
@@ -129,11 +151,11 @@ function Builder:raise(result, what, at, yaw)
     dee.spawn(what, { at = { at.x, map.SEA_LEVEL + 0.3, at.z }, yaw = yaw })
   elseif what == "cabin" then
     self.home = dee.spawn(what, { at = at, yaw = yaw + 180, on_ground = true })
-    self.home.look:set({ label = self.look.label .. "'s cabin" })
+    self.home.look:set({ label = dee.text("{name}'s cabin", { name = self }) })
   else
     dee.spawn(what, { at = at, yaw = yaw, on_ground = true })
   end
-  self:show(nil)
+  dee.close(self, "plans")
   self.look:play({ together = { { clip = "use" }, { sound = "build.wav" } } })
 end
 
@@ -145,11 +167,23 @@ dee.entity("cabin", {
   visual = { model = "cabin.glb", offset = { 0, -2, 0 } },
 })
 
----@class Campfire: dee.Class
-local Campfire = dee.class("Campfire", { extends = "Building" })
+dee.class("Workbench", { extends = "Building", mixins = { "Station" } }):verb("work", { key = "E" })
+
+dee.entity("workbench", {
+  conceptual = "Workbench",
+  dynamic = { kind = "fixed", shape = { box = { 1.8, 1, 0.9 } } },
+  visual = { model = "workbench.glb", offset = { 0, -0.5, 0 }, label = "Workbench" },
+})
+
+---@class Campfire: Station
+local Campfire = dee.class(
+  "Campfire",
+  { extends = "Building", mixins = { "Station" }, fields = { station = { default = "campfire" } } }
+)
+
+Campfire:verb("work", { label = "Cook" })
 
 Campfire:verb("rest", {
-  key = "E",
   duration = 5,
   animation = "crouch",
   run = function(_, actor)

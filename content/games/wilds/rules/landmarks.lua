@@ -28,7 +28,7 @@ Beacon:verb("kindle", {
 
 ---@param ranger Ranger
 function Beacon:reward(ranger)
-  ranger:tell(("That makes %d for you, and the keeper's chest is full."):format(ranger.beacons))
+  ranger:tell(dee.text("That makes {n} for you, and the keeper's chest is full.", { n = ranger.beacons }))
   ranger:gain({ arrows = 12, meat = 2 })
 end
 
@@ -57,7 +57,12 @@ local Lighthouse = dee.class("Lighthouse", { extends = "Beacon" })
 function Lighthouse:reward(ranger)
   ranger:give_wings()
   ranger:tell("A cloak of gull feathers hangs by the lamp. Jump again in the air, and hold G to glide.")
-  ranger.body:move_to(dee.poses().target.position + dee.vector(0, 19.1, 3))
+  local tower = dee.poses().target.position
+  ranger.body:move_to(tower + dee.vector(0, 19.1, 3))
+  dee.camera(ranger):play({
+    { to = tower + dee.vector(30, 5, 30), look_at = tower + dee.vector(0, 14, 0), seconds = 1 },
+    { to = tower + dee.vector(-14, 24, 18), seconds = 3 },
+  })
 end
 
 dee.entity("lighthouse", {
@@ -74,11 +79,13 @@ Signpost:verb("read", {
   run = function(_, actor)
     actor:show({
       title = "The Wilds",
-      text = ("The lighthouse is %s. Borrow a boat, the cart or the pony."):format(
-        map.bearing(map.CAMP, map.LIGHTHOUSE)
+      text = dee.text(
+        "The lighthouse is {bearing}. Borrow a boat, the cart or the pony.",
+        { bearing = map.bearing(map.CAMP, map.LIGHTHOUSE) }
       ),
       rows = {
         "Chop trees, quarry boulders and pick berries.",
+        "Make tools at the workbench, and stew at any fire.",
         "Deer bolt unless you sneak. Draw the bow fully for a far shot.",
         "Level some ground away from the camp, and build a cabin on it.",
         "Old beacons stand on the hills, and their chests are full.",

@@ -2,6 +2,7 @@
 
 local FALL_S = 1.2
 local REGROW_S = 180
+local TOOL_BONUS = 2
 
 ---@class Tree: dee.Class
 ---@field wood integer
@@ -20,7 +21,8 @@ Tree:verb("chop", {
   end,
   run = function(self, actor)
     self.falling = true
-    actor:gain({ wood = self.wood })
+    actor:gain({ wood = self.wood + (actor.axe > 0 and TOOL_BONUS or 0) })
+    dee.camera(actor):play({ { wait = FALL_S }, { shake = 0.12 } })
     self.look:play({
       together = {
         { sound = "timber.wav" },
@@ -54,7 +56,7 @@ Boulder:verb("quarry", {
   exclusive = true,
   animation = { together = { { clip = "attack" }, { { wait = 0.3 }, { sound = "quarry.wav" } } } },
   run = function(self, actor)
-    actor:gain({ stone = 4 })
+    actor:gain({ stone = 4 + (actor.pick > 0 and TOOL_BONUS or 0) })
     self:destroy()
   end,
 })

@@ -1,19 +1,14 @@
--- The player: what a ranger carries, how a ranger moves, and finding the way.
+-- The player: what a ranger eats, how a ranger moves, and finding the way.
 
 local map = require("lib.map")
 
 local CLOAKS = { "#b5402c", "#2f6f9f", "#d99a2b", "#3f8a63", "#7d58b0", "#d46a8c" }
-local MEALS = { meat = 60, berries = 12 }
+local MEALS = { stew = 100, meat = 60, berries = 12 }
 local THROW_M_S = 9
 -- A full belly lasts a quarter of an hour.
 local HUNGER = 100 / 900
 
----@class Ranger: FreeTalker, Archer, Builder
----@field wood integer
----@field stone integer
----@field hides integer
----@field berries integer
----@field meat integer
+---@class Ranger: FreeTalker, Archer, Builder, Packer
 ---@field vigour number Without any, a ranger cannot sprint.
 ---@field beacons integer How many they have reached.
 ---@field winged boolean
@@ -21,13 +16,8 @@ local HUNGER = 100 / 900
 ---@field home dee.Entity? Their latest cabin.
 ---@field burden dee.Entity? What they carry over their head.
 local Ranger = dee.class("Ranger", {
-  mixins = { "FreeTalker", "Archer", "Builder" },
+  mixins = { "FreeTalker", "Archer", "Builder", "Packer" },
   fields = {
-    wood = { type = "integer", default = 0, min = 0, see = "owner" },
-    stone = { type = "integer", default = 0, min = 0, see = "owner" },
-    hides = { type = "integer", default = 0, min = 0, see = "owner" },
-    berries = { type = "integer", default = 0, min = 0, see = "owner" },
-    meat = { type = "integer", default = 0, min = 0, see = "owner" },
     vigour = { default = 100, min = 0, max = 100, clamp = true, see = "owner" },
     beacons = { type = "integer", default = 0, see = "owner" },
     winged = { default = false },
@@ -46,6 +36,9 @@ function Ranger:on_join()
   self.lantern = dee.find("sky").dark
   self:drift("vigour", -HUNGER)
   self:feed(0)
+  for _, screen in ipairs({ "pack", "compass", "minimap" }) do
+    dee.open(self, screen)
+  end
   if not self.winged then
     self:tell("They say that whoever climbs to the lighthouse comes back with wings.")
   end
@@ -80,28 +73,6 @@ function Ranger:on_mode(name, on)
   end
 end
 
----Adds to the pack, and says so.
----@param goods table<string, integer>
-function Ranger:gain(goods)
-  local parts = {}
-  for kind, count in pairs(goods) do
-    self[kind] = self[kind] + count
-    table.insert(parts, ("+%d %s"):format(count, kind))
-  end
-  self:tell(table.concat(parts, ", "))
-end
-
----Takes from the pack, or refuses the verb.
----@param goods table<string, integer>
-function Ranger:spend(goods)
-  for kind, count in pairs(goods) do
-    if self[kind] < count then
-      dee.refuse(("That takes %d %s, and you have %d."):format(count, kind, self[kind]))
-    end
-    self[kind] = self[kind] - count
-  end
-end
-
 function Ranger:give_wings()
   self.winged = true
   self.body:allow("glide", true)
@@ -121,10 +92,11 @@ Ranger:verb("eat", {
   range = "self",
   key = "R",
   when = function(self)
-    return self.meat + self.berries > 0, "You have nothing to eat."
+    return self.stew + self.meat + self.berries > 0, "You have nothing to eat."
   end,
   run = function(self)
-    local meal = self.meat > 0 and (self.vigour < 50 or self.berries == 0) and "meat" or "berries"
+    local feast = self.stew > 0 and "stew" or self.meat > 0 and "meat"
+    local meal = (self.vigour < 50 or self.berries == 0) and feast or "berries"
     self:spend({ [meal] = 1 })
     self:feed(MEALS[meal])
     self.look:sound("eat.wav")
@@ -160,7 +132,20 @@ Ranger:verb("bearings", {
   run = function(self)
     local here = map.actor_pose().position
     local camp, lighthouse = map.bearing(here, map.CAMP), map.bearing(here, map.LIGHTHOUSE)
-    self:tell(("The camp is %s, and the lighthouse %s."):format(camp, lighthouse))
+    self:tell(
+      dee.text(
+        "The camp is {camp}, and the lighthouse {lighthouse}.",
+        { camp = camp, lighthouse = lighthouse }
+      )
+    )
+  end,
+})
+
+Ranger:verb("map", {
+  range = "self",
+  key = "M",
+  run = function(self)
+    dee.open(self, "map")
   end,
 })
 
@@ -191,6 +176,7 @@ dee.entity("ranger", {
     offset = { 0, -0.9, 0 },
     color = CLOAKS[1],
     gaits = { idle = 0, walk = 1.6, run = 5.5 },
+    camera = { mode = "chase", distance = 6, fov = 65 },
     parts = { bow = { model = "bow.glb", bone = "hand_l" } },
     states = {
       { mode = "sneak", gaits = { crouch = 0, sneak = 2 } },

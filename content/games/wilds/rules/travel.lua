@@ -8,8 +8,8 @@ local ABANDONED_S = 900
 ---@field post Post? Where it was borrowed from.
 local Ride = dee.class("Ride", { fields = { post = { type = "entity" } } })
 
+-- It has no key, because the keys of whatever is ridden are shown to its rider.
 Ride:verb("ride", {
-  key = "E",
   range = 4,
   when = function(self, actor)
     if actor.body:carrier() then

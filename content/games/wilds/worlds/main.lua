@@ -49,6 +49,7 @@ end
 pitch("fire", "campfire", -4, -5)
 pitch("west tent", "tent", -10, -7, -110)
 pitch("south tent", "tent", -9, 1, -40)
+pitch("workbench", "workbench", -4, 5, 20)
 pitch("signpost", "signpost", 2, -5, 170)
 for index, spot in ipairs({ { -6.5, -10 }, { -5.6, -10.4 }, { -6.3, -11 } }) do
   pitch("keg " .. index, "keg", spot[1], spot[2], index * 25)

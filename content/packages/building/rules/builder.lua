@@ -42,27 +42,37 @@ function Builder:show_catalogue()
   local function button(label, verb, kind)
     return { label = label, entity = self, verb = verb, args = { kind = kind } }
   end
-  local function add(kind, per, ...)
-    local listed = dee.type(kind) --[[@as table]]
-    local detail = goods.coins(listed.fields.price) .. per
-    table.insert(rows, { text = listed.label, detail = detail, buttons = { ... } })
+  local function price(kind)
+    return { coins = goods.coins(dee.type(kind).fields.price) }
+  end
+  local function add(kind, detail, ...)
+    table.insert(rows, { text = dee.type(kind).label, detail = detail, buttons = { ... } })
   end
   for kind in pairs(catalogue("Furniture")) do
-    add(kind, "", button("Buy", "furnish", kind))
+    add(kind, price(kind).coins, button("Buy", "furnish", kind))
   end
-  add(plot.wall_type, " a metre", button("Draw", "draw_wall"), button("Remove", "remove_wall"))
-  add(plot.doorway_type, "", button("Cut", "cut_doorway"))
+  local by_metre = dee.text("{coins} a metre", price(plot.wall_type))
+  add(plot.wall_type, by_metre, button("Draw", "draw_wall"), button("Remove", "remove_wall"))
+  add(plot.doorway_type, price(plot.doorway_type).coins, button("Cut", "cut_doorway"))
   for kind in pairs(catalogue("Floor")) do
-    add(kind, " a tile", button("Lay", "lay_floor", kind))
+    add(kind, dee.text("{coins} a tile", price(kind)), button("Lay", "lay_floor", kind))
   end
-  self:show({ title = "Build", text = ("You have %s."):format(goods.coins(self.coins)), rows = rows })
+  local purse = dee.text("You have {coins}.", { coins = goods.coins(self.coins) })
+  self:show({ title = "Build", text = purse, rows = rows })
 end
 
 local function has_plot(self)
   return self:building_site() ~= nil, "You have no plot."
 end
 
-Builder:verb("build", { range = "self", key = "B", when = has_plot, run = Builder.show_catalogue })
+Builder:verb("build", {
+  range = "self",
+  key = "B",
+  when = has_plot,
+  run = function(self)
+    self:show_catalogue()
+  end,
+})
 
 ---`build` gives the cost, and the deed with its subject.
 ---@param name string

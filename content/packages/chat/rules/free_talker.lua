@@ -16,7 +16,7 @@ local FreeTalker = dee.class("FreeTalker", {
 function FreeTalker:leave_group()
   if self.group then
     local channel = dee.channel(self.group)
-    channel:publish(self.look.label .. " leaves.")
+    channel:publish(dee.text("{name} leaves.", { name = self }))
     channel:remove(self)
     self.group = nil
   end
@@ -61,7 +61,7 @@ FreeTalker:verb("join_group", {
     self:leave_group()
     self.group = channel.name
     channel:add(self)
-    channel:publish(self.look.label .. " joins.")
+    channel:publish(dee.text("{name} joins.", { name = self }))
   end,
 })
 

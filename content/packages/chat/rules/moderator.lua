@@ -36,6 +36,15 @@ local ACTIONS = {
   dismiss = function() end,
 }
 
+local LABELS = {
+  mute = "Mute",
+  kick = "Kick",
+  ban = "Ban",
+  dismiss = "Dismiss",
+  approve = "Approve",
+  reject = "Reject",
+}
+
 local CLOSES_REPORTS = { mute = true, kick = true, ban = true, dismiss = true }
 
 local ACTION_NAMES = {}
@@ -65,13 +74,13 @@ local function moderates(self)
 end
 
 ---@param player dee.Entity
----@param labels string[] each is an action, with a capital
+---@param actions string[]
 ---@return dee.Button[]
-function Moderator:verdicts(player, labels)
+function Moderator:verdicts(player, actions)
   local buttons = {}
-  for index, label in ipairs(labels) do
-    local args = { player = player.name, action = label:lower() }
-    buttons[index] = { label = label, entity = self, verb = "judge", args = args }
+  for index, action in ipairs(actions) do
+    local args = { player = player.name, action = action }
+    buttons[index] = { label = LABELS[action], entity = self, verb = "judge", args = args }
   end
   return buttons
 end
@@ -94,18 +103,20 @@ function Moderator:show_cases()
   local rows = {}
   for _, player in ipairs(self:cases(dee.reported())) do
     local reports = dee.account(player):reports()
-    local report, others = reports[1], #reports > 1 and (" (and %d more)"):format(#reports - 1) or ""
+    local report = reports[1]
+    local case = { reason = dee.text(shorten(report.reason)), name = report.by, n = #reports - 1 }
     table.insert(rows, {
       text = player.name,
-      detail = ("%s, says %s%s"):format(shorten(report.reason), report.by, others),
-      buttons = self:verdicts(player, { "Mute", "Kick", "Ban", "Dismiss" }),
+      detail = #reports > 1 and dee.text("{reason}, says {name} (and {n} more)", case)
+        or dee.text("{reason}, says {name}", case),
+      buttons = self:verdicts(player, { "mute", "kick", "ban", "dismiss" }),
     })
     for _, line in ipairs(dee.account(player):chat_lines(report.time)) do
       table.insert(rows, "> " .. shorten(line))
     end
   end
   for _, player in ipairs(self:cases(dee.unapproved())) do
-    local buttons = self:verdicts(player, { "Approve", "Reject" })
+    local buttons = self:verdicts(player, { "approve", "reject" })
     table.insert(rows, { text = player.name, detail = "a new name", buttons = buttons })
   end
   self:show({ title = "Moderation", text = #rows == 0 and "Nothing is waiting." or nil, rows = rows })

@@ -1,6 +1,7 @@
 -- What every player who talks has: phrases from a menu, whispers, a name that may need approval, and reports.
 
 local filter = require("chat.filter")
+local phrases = require("chat.phrases")
 
 local MOST_CHARACTERS = 200
 local BURST_LINES = 5
@@ -73,17 +74,40 @@ function Talker:may_type_to(other)
   return self.confidants[other] or (self:is("FreeTalker") and other:is("FreeTalker"))
 end
 
+---@param phrase table a row of data/phrases.csv
+---@return boolean
+function Talker:knows_phrase(phrase)
+  return not phrase.quest or dee.notify(self, "has_done", phrase.quest) == true
+end
+
+---@param deed string
+---@param quest any
+function Talker:on_deed(deed, quest)
+  if deed ~= "finish" then
+    return
+  end
+  for _, phrase in dee.rows(dee.data.phrases) do
+    if phrase.quest and phrase.quest == quest then
+      self:tell(dee.text("New phrase: {phrase}", { phrase = dee.text(phrase.text) }))
+    end
+  end
+end
+
 Talker:verb("phrases", {
   label = "Say a phrase",
   range = "self",
   key = "T",
   run = function(self)
-    local rows = {}
-    for key, phrase in pairs(dee.data.phrases) do
-      local button = { label = "Say", entity = self, verb = "say_phrase", args = { phrase = tostring(key) } }
-      table.insert(rows, { text = phrase.text, buttons = { button } })
-    end
-    self:show({ title = "Say", rows = rows })
+    phrases.show(self)
+  end,
+})
+
+Talker:verb("browse_phrases", {
+  range = "self",
+  hidden = true,
+  args = { menu = { default = "", max_length = MOST_CHARACTERS } },
+  run = function(self, _, args)
+    dee.open(self, "phrase_menu", phrases.menu_named(args.menu))
   end,
 })
 
@@ -93,11 +117,12 @@ Talker:verb("say_phrase", {
   args = { phrase = { type = "string", max_length = MOST_CHARACTERS } },
   run = function(self, _, args)
     local phrase = dee.data.phrases[args.phrase] or dee.data.phrases[tonumber(args.phrase) or ""]
-    if not phrase then
+    if not (phrase and self:knows_phrase(phrase)) then
       return dee.refuse("There is no such phrase.")
     end
-    self.look:say(self:utter("phrase", phrase.text))
+    self.look:say(dee.text(self:utter("phrase", phrase.text)))
     self:show(nil)
+    dee.close(self, "phrase_menu")
   end,
 })
 
@@ -118,8 +143,8 @@ Talker:verb("whisper", {
       dee.refuse("You need a friend code to type to them.")
     end
     local line = self:utter("whisper to " .. other.name, args.text)
-    other:tell(("%s whispers: %s"):format(self.look.label, line))
-    self:tell(("You whisper to %s: %s"):format(other.look.label, line))
+    other:tell(dee.text("{name} whispers: {text}", { name = self, text = line }))
+    self:tell(dee.text("You whisper to {name}: {text}", { name = other, text = line }))
   end,
 })
 

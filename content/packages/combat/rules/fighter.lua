@@ -11,7 +11,7 @@
 ---@field respawn_at string? the name of an entity
 ---@field walk_speed number? its speed after a revival, if not the one that it had
 ---@field verbs_when_dead string[] those of the game's own that it may still use
----@field pace_in_life table? its speeds, and the modes that it was allowed, kept while it is dead
+---@field pace_in_life table? its speeds, and the modes that it was allowed, kept while it is held still
 ---@field regenerating boolean
 ---@field struck_at number
 local Fighter = dee.class("Fighter", {
@@ -35,19 +35,26 @@ local Fighter = dee.class("Fighter", {
 local STRIKE_INTERVAL_S = 1
 
 -- The packages' verbs that only talk, show a panel or withdraw from something.
-local VERBS_WHEN_DEAD = {}
+local HARMLESS_VERBS = {}
 for verb in
   ([[say say_phrase phrases whisper join_group tell_group leave_group report moderate judge friends befriend
-  unfriend make_code enter_code inventory logbook districts leave end_trade]]):gmatch("%S+")
+  unfriend make_code enter_code inventory logbook districts leave end_trade browse_phrases select_item
+  guild guild_say]]):gmatch("%S+")
 do
-  VERBS_WHEN_DEAD[verb] = true
+  HARMLESS_VERBS[verb] = true
+end
+
+---@param verb string
+---@return boolean
+function Fighter:is_harmless_verb(verb)
+  return HARMLESS_VERBS[verb] == true
 end
 
 ---@param verb string
 ---@return boolean
 ---@return string? reason
 function Fighter:may_act(_, verb)
-  if not self.dead or VERBS_WHEN_DEAD[verb] then
+  if not self.dead or HARMLESS_VERBS[verb] then
     return true
   end
   for _, allowed in ipairs(self.verbs_when_dead) do
@@ -119,10 +126,10 @@ end
 -- The keys of a character's body that let it move.
 local PACES = { "speed", "jump", "swim", "climb" }
 
----@param fighter Fighter
-local function lie_still(fighter)
-  local body = fighter.body
-  if not body:get("jump") then
+---Takes away its speeds and modes, until `let_body_move`.
+function Fighter:hold_body_still()
+  local body = self.body
+  if self.pace_in_life or not body:get("jump") then
     return
   end
   local pace, still = { modes = {} }, {}
@@ -136,24 +143,22 @@ local function lie_still(fighter)
       body:allow(mode, false)
     end
   end
-  fighter.pace_in_life = pace
+  self.pace_in_life = pace
   body:set(still)
   if select(2, body:carrier()) then
     body:stand()
   end
 end
 
----Gives back the speeds and modes that it died with. If the rules have changed a speed since, it gets its
----type's.
----@param fighter Fighter
-local function get_up(fighter)
-  local body, in_life, pace = fighter.body, fighter.pace_in_life or {}, {}
+---Gives back the speeds and modes that it had. If the rules have changed a speed since, it gets its type's.
+function Fighter:let_body_move()
+  local body, in_life, pace = self.body, self.pace_in_life or {}, {}
   for _, key in ipairs(PACES) do
     local present, usual = body:get(key)
     pace[key] = present == 0 and (in_life[key] or 0) > 0 and in_life[key] or usual
   end
   if pace.jump then
-    pace.speed = fighter.walk_speed or pace.speed
+    pace.speed = self.walk_speed or pace.speed
     body:set(pace)
     local declared = body:modes()
     for _, mode in ipairs(in_life.modes or {}) do
@@ -162,7 +167,7 @@ local function get_up(fighter)
       end
     end
   end
-  fighter.pace_in_life = nil
+  self.pace_in_life = nil
 end
 
 ---@param killer? dee.Entity
@@ -174,7 +179,7 @@ function Fighter:die(killer)
   self.health = 0
   dee.interrupt(self)
   if self.respawn_after or dee.account(self) then
-    lie_still(self)
+    self:hold_body_still()
   end
   if self.respawn_after then
     self:after(self.respawn_after, "revive")
@@ -194,7 +199,7 @@ end
 function Fighter:revive(place)
   self:cancel("revive")
   if self.dead then
-    get_up(self)
+    self:let_body_move()
   end
   self.dead = false
   self.health = self.max_health

@@ -76,8 +76,8 @@ local Shooter = dee.class("Shooter", {
 ---@return Gun?
 function Shooter:gun()
   local held = self.worn.hand --[[@as Gun?]]
-  local dead = self:is("Fighter") and self.dead
-  return held and held:is("Gun") and held.holder == self and not dead and held or nil
+  local disarmed = (self:is("Fighter") and self.dead) or dee.notify(self, "is_in_battle")
+  return held and held:is("Gun") and held.holder == self and not disarmed and held or nil
 end
 
 function Shooter:count_ammo()
@@ -138,6 +138,8 @@ end
 
 Shooter.on_death = Shooter.ready_gun
 Shooter.on_revive = Shooter.ready_gun
+Shooter.on_battle_joined = Shooter.ready_gun
+Shooter.on_battle_left = Shooter.ready_gun
 
 ---News of a shot may come after the gun has been put away.
 function Shooter:on_fire()

@@ -54,7 +54,7 @@ end
 ScheduledDoor:verb("read_hours", {
   label = "Read the opening hours",
   run = function(self, actor)
-    local hours = ("Open from %s to %s."):format(clock(self.opens_at), clock(self.shuts_at))
-    actor:tell(("%s It is now %s."):format(hours, clock(self:hour())))
+    local hours = { opens = clock(self.opens_at), shuts = clock(self.shuts_at), now = clock(self:hour()) }
+    actor:tell(dee.text("Open from {opens} to {shuts}. It is now {now}.", hours))
   end,
 })

@@ -41,7 +41,11 @@ local ROUND = {
     me:act(me, "phrases")
   end,
   function(me)
-    sociable.press(me, "say_phrase")
+    local phrases = {}
+    for key, phrase in pairs(dee.data.phrases) do
+      phrases[#phrases + 1] = not phrase.quest and tostring(key) or nil
+    end
+    me:act(me, "say_phrase", { phrase = phrases[dee.random(#phrases)] })
   end,
   function(me)
     local other = nearest_bot(me)

@@ -72,10 +72,10 @@ function Friend:make_friends(other)
   end
   for one, another in pairs({ [self] = other, [other] = self }) do
     if #one:list_friends() >= MOST_FRIENDS then
-      dee.refuse(("%s has %d friends already."):format(one.look.label, MOST_FRIENDS))
+      dee.refuse(dee.text("{name} has {n} friends already.", { name = one, n = MOST_FRIENDS }))
     end
     one.friends[another] = true
-    one:tell(("You and %s are now friends."):format(another.look.label))
+    one:tell(dee.text("You and {name} are now friends.", { name = another }))
     one:meet(another)
   end
 end
@@ -100,11 +100,11 @@ function Friend:tell_friends(news)
 end
 
 function Friend:on_join()
-  self:tell_friends(self.look.label .. " is online.")
+  self:tell_friends(dee.text("{name} is online.", { name = self }))
 end
 
 function Friend:on_quit()
-  self:tell_friends(self.look.label .. " has gone offline.")
+  self:tell_friends(dee.text("{name} has gone offline.", { name = self }))
 end
 
 function Friend:on_destroy()
@@ -133,7 +133,8 @@ function Friend:show_friends()
     )
   end
   table.insert(rows, {
-    text = self.code and "Your code is " .. self.code or "Know someone in real life?",
+    text = self.code and dee.text("Your code is {code}", { code = self.code })
+      or "Know someone in real life?",
     buttons = { button("Make a code", "make_code"), button("Enter a code", "enter_code") },
   })
   self:show({ title = "Friends", rows = rows })
@@ -153,8 +154,8 @@ Friend:verb("befriend", {
     if not allowed then
       dee.refuse(why_not)
     end
-    local question = { text = actor.look.label .. " wants to be your friend.", choices = { "Yes", "No" } }
-    self:ask(question, actor, "hear_friend_answer")
+    local text = dee.text("{name} wants to be your friend.", { name = actor })
+    self:ask({ text = text, choices = { "Yes", "No" } }, actor, "hear_friend_answer")
   end,
 })
 

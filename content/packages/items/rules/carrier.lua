@@ -36,34 +36,50 @@ function Carrier:unequip(slot)
   dee.notify(item, "on_unequip", self)
 end
 
+---@param _item Item one that it holds
+---@return boolean
+---@return string? reason
+function Carrier:may_equip(_item)
+  return true
+end
+
 ---@param item Item
 ---@return dee.Button[]
-local function buttons_for(item)
+function Carrier:item_buttons(item)
   local buttons = {}
-  local function add(verb, args)
-    local label = verb:gsub("_", " "):gsub("^%l", string.upper)
+  local function add(label, verb, args)
     table.insert(buttons, { label = label, entity = item, verb = verb, args = args })
   end
   if item.use_verb then
-    add(item.use_verb)
+    add(item.use_verb:gsub("_", " "):gsub("^%l", string.upper), item.use_verb)
   end
-  if item.slot then
-    add(item:is_worn() and "unequip" or "equip", { redraw = true })
+  if item:is_worn() then
+    add("Unequip", "unequip", { redraw = true })
+  elseif item.slot then
+    add("Equip", "equip", { redraw = true })
   end
   if not item:stays_with_holder() then
-    add("drop", { redraw = true })
+    add("Drop", "drop", { redraw = true })
   end
   return buttons
 end
 
+---@return string
+function Carrier:bag_summary()
+  local args = { coins = goods.coins(self.coins), used = #self:items(), places = self.capacity }
+  return dee.text("{coins}. {used} of {places} places used.", args)
+end
+
 function Carrier:show_inventory()
+  if self:is("GridCarrier") then
+    return dee.open(self, "inventory_grid")
+  end
   local rows = {}
   for _, item in ipairs(self:items()) do
     local detail = item:is_worn() and item.slot or nil
-    table.insert(rows, { text = item:title(), detail = detail, buttons = buttons_for(item) })
+    table.insert(rows, { text = item:title(), detail = detail, buttons = self:item_buttons(item) })
   end
-  local summary = ("%s. %d of %d places used."):format(goods.coins(self.coins), #rows, self.capacity)
-  self:show({ title = "Inventory", text = summary, rows = rows })
+  self:show({ title = "Inventory", text = self:bag_summary(), rows = rows })
 end
 
 Carrier:verb("inventory", { range = "self", key = "I", run = Carrier.show_inventory })

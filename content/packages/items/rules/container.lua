@@ -21,12 +21,12 @@ function Container:show_contents(actor)
     table.insert(rows, { text = item:title(), detail = detail, buttons = { button } })
   end
   for _, item in ipairs(self:items()) do
-    add(item, "inside", "Take", "withdraw")
+    add(item, dee.text("inside"), "Take", "withdraw")
   end
   local text = #rows == 0 and "It is empty." or nil
   for _, item in ipairs(actor:items()) do
     if not item:stays_with_holder() then
-      add(item, "yours", "Put in", "deposit")
+      add(item, dee.text("yours"), "Put in", "deposit")
     end
   end
   actor:show({ title = self.look.label, text = text, rows = rows })

@@ -2,10 +2,13 @@
 
 local goods = {}
 
+-- The most coins that a player may name in one deal. Sums and shares of such amounts cannot overflow.
+goods.MOST_COINS = 1000000000000
+
 ---@param coins integer
 ---@return string words such as "1 coin" or "20 coins"
 function goods.coins(coins)
-  return ("%d %s"):format(coins, coins == 1 and "coin" or "coins")
+  return dee.text("{n} coin", { n = coins }, "{n} coins")
 end
 
 ---Raises an error unless a name is that of an entity type.
@@ -52,6 +55,24 @@ function goods.same(a, b)
     end
   end
   return true
+end
+
+---Moves coins with nothing made or lost. It avoids `earn`, to which a game may have added a bonus, and
+---refuses if the taker's purse is clamped or would overflow.
+---@param giver Purse
+---@param taker Purse
+---@param coins integer
+function goods.move_coins(giver, taker, coins)
+  goods.check_amount("move_coins", coins)
+  if coins > giver.coins then
+    dee.refuse(dee.text("That costs {price}, and you have {coins}.", { price = coins, coins = giver.coins }))
+  end
+  giver.coins = giver.coins - coins
+  local before = taker.coins
+  taker.coins = before + math.min(coins, math.maxinteger - before)
+  if taker.coins - before ~= coins then
+    dee.refuse("There is no room for so many coins.")
+  end
 end
 
 ---Saves what a holder has in it before it is destroyed: it goes to the heir, or else on the ground.

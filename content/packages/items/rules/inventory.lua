@@ -18,7 +18,7 @@ end
 function Purse:pay(coins)
   goods.check_amount("pay", coins)
   if coins > self.coins then
-    dee.refuse(("That costs %d, and you have %d."):format(coins, self.coins))
+    dee.refuse(dee.text("That costs {price}, and you have {coins}.", { price = coins, coins = self.coins }))
   end
   self.coins = self.coins - coins
 end
@@ -104,7 +104,7 @@ function Inventory:stow(item)
   local title = item:title()
   local stack = self:cram(item)
   if stack == item and #self:items() > self.capacity then
-    dee.refuse(("There is no room for: %s."):format(title))
+    dee.refuse(dee.text("There is no room for: {item}.", { item = title }))
   end
   return stack
 end

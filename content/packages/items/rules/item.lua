@@ -33,7 +33,8 @@ local Item = dee.class("Item", {
 
 ---@return string
 function Item:title()
-  return self.count > 1 and ("%s × %d"):format(self.look.label, self.count) or self.look.label
+  local args = { item = self, n = self.count }
+  return self.count > 1 and dee.text("{item} × {n}", args) or dee.text("{item}", { item = self })
 end
 
 ---@return boolean
@@ -146,7 +147,7 @@ end
 function Item:return_to_player()
   local player = self.left_by
   if player and player:exists() and player:is("Inventory") and self.holder ~= player then
-    player:tell(("You get back: %s."):format(self:title()))
+    player:tell(dee.text("You get back: {item}.", { item = self:title() }))
     player:cram(self)
   end
 end
@@ -159,7 +160,7 @@ Item:verb("take", {
     return is_free and actor:is("Inventory"), "You cannot take that."
   end,
   run = function(self, actor)
-    actor:tell(("You take: %s."):format(self:title()))
+    actor:tell(dee.text("You take: {item}.", { item = self:title() }))
     dee.notify(self, "on_taken", actor)
     actor:pick_up_item(self)
   end,
@@ -193,7 +194,10 @@ end, function(item, actor)
 end)
 
 holder_verb("equip", function(item, actor)
-  return item.slot and item.holder == actor and actor:is("Carrier") and not item:is_worn()
+  if not (item.slot and item.holder == actor and actor:is("Carrier")) or item:is_worn() then
+    return false
+  end
+  return actor:may_equip(item)
 end, function(item, actor)
   actor:equip(item)
   dee.notify(actor, "on_deed", "equip", item.type, 1)

@@ -78,10 +78,16 @@ function Shop:show_wares(customer)
   for _, item in ipairs(customer:items()) do
     local offer = not item:stays_with_holder() and offer_for_one(self, item)
     if offer then
-      add("Your " .. item:title(), offer, "Sell", "sell", { item = item, limit = offer })
+      add(
+        dee.text("Your {item}", { item = item:title() }),
+        offer,
+        "Sell",
+        "sell",
+        { item = item, limit = offer }
+      )
     end
   end
-  local purse = ("You have %s."):format(goods.coins(customer.coins))
+  local purse = dee.text("You have {coins}.", { coins = goods.coins(customer.coins) })
   customer:show({ title = self.look.label, text = purse, rows = rows })
 end
 

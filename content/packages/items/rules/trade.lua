@@ -56,7 +56,7 @@ end
 function Trade:add(trader, item)
   local items = self.sides[trader].items
   if #items >= MOST_STACKS then
-    dee.refuse(("You can offer at most %d things at once."):format(MOST_STACKS))
+    dee.refuse(dee.text("You can offer at most {n} things at once.", { n = MOST_STACKS }))
   end
   trader:part_with(item):put_in(self)
   table.insert(items, item)
@@ -169,7 +169,8 @@ function Trade:show_table()
   self:sweep()
   for trader in pairs(self.sides) do
     local partner = self:partner_of(trader)
-    trader:show({ title = "Trade with " .. partner.look.label, rows = self:rows_for(trader, partner) })
+    local title = dee.text("Trade with {name}", { name = partner })
+    trader:show({ title = title, rows = self:rows_for(trader, partner) })
   end
 end
 
@@ -184,19 +185,19 @@ function Trade:rows_for(trader, partner)
   local function add(text, detail, ...)
     table.insert(rows, { text = text, detail = detail, buttons = { ... } })
   end
-  add(goods.coins(theirs.coins), "you get")
+  add(goods.coins(theirs.coins), dee.text("you get"))
   for _, item in ipairs(theirs.items) do
-    add(item:title(), "you get")
+    add(item:title(), dee.text("you get"))
   end
-  add(goods.coins(mine.coins), "you give", button("Change", "offer_coins"))
+  add(goods.coins(mine.coins), dee.text("you give"), button("Change", "offer_coins"))
   for _, item in ipairs(mine.items) do
-    add(item:title(), "you give", button("Take back", "retract", { item = item }))
+    add(item:title(), dee.text("you give"), button("Take back", "retract", { item = item }))
   end
   local state = mine.agreed and "You have agreed." or theirs.agreed and "They have agreed." or "Is it a deal?"
   add(state, nil, button("Agree", "agree", { revision = self.revision }), button("Call it off", "end_trade"))
   for _, item in ipairs(trader:items()) do
     if not item:stays_with_holder() then
-      add(item:title(), "in your bag", button("Offer", "offer", { item = item }))
+      add(item:title(), dee.text("in your bag"), button("Offer", "offer", { item = item }))
     end
   end
   return rows

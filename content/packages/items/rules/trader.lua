@@ -29,8 +29,8 @@ Trader:verb("trade", {
     if self.trade then
       return self.trade:show_table()
     end
-    local question = { text = actor.look.label .. " wants to trade.", choices = { "Trade", "No, thanks" } }
-    self:ask(question, actor, "hear_trade_answer")
+    local text = dee.text("{name} wants to trade.", { name = actor })
+    self:ask({ text = text, choices = { "Trade", "No, thanks" } }, actor, "hear_trade_answer")
   end,
 })
 
@@ -50,7 +50,7 @@ end
 ---@param choice string
 function Trader:hear_trade_answer(partner, choice)
   if choice ~= "Trade" then
-    return self:tell(partner.look.label .. " does not want to trade.")
+    return self:tell(dee.text("{name} does not want to trade.", { name = partner }))
   elseif not (can_trade(self, partner) and can_trade(partner, self)) then
     dee.refuse("It is too late for that trade.")
   end

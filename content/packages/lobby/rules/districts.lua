@@ -58,7 +58,7 @@ dee.entity("district", { conceptual = "District" })
 
 ---@return string
 function District:title()
-  return ("District %d"):format(self.number)
+  return dee.text("District {n}", { n = self.number })
 end
 
 ---@param change integer

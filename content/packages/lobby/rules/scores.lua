@@ -41,9 +41,9 @@ end
 function HighScores:show_to(reader)
   local rows = {}
   for rank, entry in ipairs(self.best) do
-    local name = entry.player:exists() and entry.player.look.label or "Someone"
+    local name = entry.player:exists() and entry.player or dee.text("Someone")
     rows[rank] = {
-      text = ("%d. %s"):format(rank, name),
+      text = dee.text("{rank}. {name}", { rank = rank, name = name }),
       detail = ("%.14g"):format(entry.score),
       color = entry.player == reader and "#ffd75e" or nil,
     }

@@ -37,7 +37,9 @@ Visitor.on_destroy = Visitor.sign_off
 
 function Visitor:update_status()
   local district = self.district and self.district:title() or ""
-  self.status = self.match and "In a match" or self.queue and "Waiting for a match" or district
+  self.status = self.match and dee.text("In a match")
+    or self.queue and dee.text("Waiting for a match")
+    or district
 end
 
 ---@param district District?

@@ -6,7 +6,8 @@ local quests = require("quests.quests")
 ---@field progress table<string, integer[]> for each quest under way, the count toward each goal
 ---@field completed table<string, true>
 ---@field counted_subjects table<string, table<integer, table<dee.Entity, true>>> by quest and goal
----@field task string the next goal, for a hud
+---@field task string the next goal, for rules to compare
+---@field shown_task string the same, for a hud
 local Quester = dee.class("Quester", {
   mixins = { "Pupil" },
   fields = {
@@ -14,6 +15,7 @@ local Quester = dee.class("Quester", {
     completed = { default = {} },
     counted_subjects = { default = {} },
     task = { default = "", see = "owner" },
+    shown_task = { default = "", see = "owner" },
   },
 })
 
@@ -30,9 +32,15 @@ end
 
 ---@param goal QuestGoal
 ---@param count integer?
----@return string
+---@return string written in the game's own language
+---@return string shown in the reader's
 local function describe(goal, count)
-  return (goal.count or 1) > 1 and ("%s (%d/%d)"):format(goal.text, count or 0, goal.count) or goal.text
+  local shown, done = dee.text(goal.text), count or 0
+  if (goal.count or 1) == 1 then
+    return goal.text, shown
+  end
+  local progress = (" (%d/%d)"):format(done, goal.count)
+  return goal.text .. progress, shown .. progress
 end
 
 ---@param name string
@@ -66,7 +74,7 @@ function Quester:start_quest(name)
   end
   quests.doubt_goals(name)
   self.progress[name] = {}
-  self:tell("New quest: " .. quests.named(name).title)
+  self:tell(dee.text("New quest: {title}", { title = dee.text(quests.named(name).title) }))
   self:note_progress(name)
 end
 
@@ -94,7 +102,11 @@ function Quester:note_progress(name)
   name = self.progress[name] and name or self:quests_under_way()[1]
   local quest, counts = quests.all[name], self.progress[name]
   local index = quest and next_goal(quest, counts)
-  self.task = index and describe(quest.goals[index], counts[index]) or ""
+  if index then
+    self.task, self.shown_task = describe(quest.goals[index], counts[index])
+  else
+    self.task, self.shown_task = "", ""
+  end
   self:watch_for_stalls()
 end
 
@@ -189,7 +201,7 @@ end
 function Quester:finish_quest(name)
   local quest = quests.named(name)
   self.progress[name], self.counted_subjects[name], self.completed[name] = nil, nil, true
-  self:tell("Quest done: " .. quest.title)
+  self:tell(dee.text("Quest done: {title}", { title = dee.text(quest.title) }))
   self:note_progress(nil)
   if quest.reward then
     quest.reward(self)

@@ -26,7 +26,7 @@ end
 
 ---@param text string
 function Pupil:give_hint(text)
-  self:tell("Hint: " .. text)
+  self:tell(dee.text("Hint: {hint}", { hint = dee.text(text) }))
 end
 
 ---@param name string

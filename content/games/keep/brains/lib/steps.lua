@@ -80,6 +80,15 @@ function steps.press(verb)
   end
 end
 
+---@param screen string
+---@return Step
+function steps.close(screen)
+  return function(me)
+    me:close(screen)
+    return true
+  end
+end
+
 ---@param point dee.Point
 ---@return Step
 function steps.walk(point)

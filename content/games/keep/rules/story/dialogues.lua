@@ -13,6 +13,7 @@ quests.dialogue("wren", {
     { "What should I do?", during = "first_steps", to = "kit" },
     { "I could use some practice.", starts = "drill", to = "drill" },
     { "Is there treasure?", starts = "moonlight", to = "moon" },
+    { "Is there anyone to fight?", starts = "tourney", to = "tourney" },
     { "How do I get into the castle?", during = "the_gate", to = "gate" },
     { "Farewell." },
   },
@@ -23,6 +24,7 @@ quests.dialogue("wren", {
   drill = {
     text = "Give the dummy three good swings. Then try the cannon. Everyone wants to try the cannon.",
   },
+  tourney = { text = "Two old champions haunt the lists. Death has done nothing for their temper." },
   moon = {
     text = "The great tower is full of it, but its door opens only at night. Nights come quickly here.",
   },

@@ -10,7 +10,7 @@ local function pays(coins, item)
   return function(knight)
     knight:reward(coins, 10)
     if item then
-      knight:tell(("You receive: %s."):format(knight:grant(item):title()))
+      knight:tell(dee.text("You receive: {item}.", { item = knight:grant(item):title() }))
     end
   end
 end
@@ -63,6 +63,14 @@ quests.quest("drill", {
     { deed = "hit", of = "target", text = "Topple the crates with the cannon" },
   },
   reward = pays(15, "helmet"),
+})
+
+quests.quest("tourney", {
+  title = "The tourney",
+  text = "The dead keep the old rules, and fight by turns. A friend can walk in and join you.",
+  needs = { "first_steps" },
+  goals = { { deed = "win_battle", text = "Win a battle at the lists, south-west of the camp" } },
+  reward = pays(20, "potion"),
 })
 
 quests.quest("moonlight", {

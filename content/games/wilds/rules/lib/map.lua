@@ -9,7 +9,16 @@ local map = {
   LIGHTHOUSE = dee.vector(-1380, 0, -360),
 }
 
-local WINDS = { "north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west" }
+local WINDS = {
+  dee.text("north"),
+  dee.text("north-east"),
+  dee.text("east"),
+  dee.text("south-east"),
+  dee.text("south"),
+  dee.text("south-west"),
+  dee.text("west"),
+  dee.text("north-west"),
+}
 
 ---The distance between two points, ignoring height.
 ---@param from dee.Vector
@@ -26,7 +35,7 @@ end
 function map.bearing(from, to)
   local eighths = math.atan(to.x - from.x, from.z - to.z) / (math.pi / 4)
   local wind = WINDS[math.floor(eighths + 0.5) % #WINDS + 1]
-  return ("%d m %s"):format(math.floor(map.distance(from, to) / 10 + 0.5) * 10, wind)
+  return dee.text("{n} m {wind}", { n = math.floor(map.distance(from, to) / 10 + 0.5) * 10, wind = wind })
 end
 
 ---Where the actor of the running verb is.

@@ -1,0 +1,1 @@
+"""Each game's interface: its font, frames, icons and title picture."""

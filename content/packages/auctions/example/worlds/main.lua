@@ -1,0 +1,1 @@
+dee.place("counter", "counter", { at = { 0, 0.5, -2 } })
