@@ -46,7 +46,7 @@ end
 ---@param house AuctionHouse
 ---@param search string
 ---@param page integer
----@return (dee.Widget|false)[]
+---@return dee.Child[]
 local function buying(bidder, house, search, page)
   local lots, wanted, rows = house:lots(), dee.fold(search), {}
   if wanted ~= "" then
@@ -80,7 +80,7 @@ end
 
 ---@param bidder Bidder
 ---@param house AuctionHouse
----@return dee.Widget[]
+---@return dee.Child[]
 local function selling(bidder, house)
   local items, times = {}, {}
   for _, item in ipairs(bidder:items()) do
@@ -104,7 +104,7 @@ end
 
 ---@param bidder Bidder
 ---@param house AuctionHouse
----@return dee.Widget[]
+---@return dee.Child[]
 local function yours(bidder, house)
   local rows = {}
   for _, parcel in ipairs(bidder:auction_parcels()) do

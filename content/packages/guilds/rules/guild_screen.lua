@@ -60,7 +60,7 @@ end
 
 ---@param member GuildMember
 ---@param guild Guild
----@return (dee.Widget|false)[]
+---@return dee.Child[]
 local function members(member, guild)
   local rows = {}
   for index, other in ipairs(guild.members) do
@@ -101,7 +101,7 @@ end
 
 ---@param member GuildMember
 ---@param guild Guild
----@return (dee.Widget|false)[]
+---@return dee.Child[]
 local function bank(member, guild)
   local stock = { coins = goods.coins(guild.coins), used = #guild:items(), places = guild.capacity }
   return {
@@ -126,7 +126,7 @@ end
 
 ---@param member GuildMember
 ---@param guild Guild
----@return dee.Widget[]
+---@return dee.Child[]
 local function ranks(member, guild)
   local rows = {}
   for index = 2, #guild.ranks do
@@ -150,7 +150,7 @@ local function ranks(member, guild)
 end
 
 ---@param guild Guild
----@return dee.Widget[]
+---@return dee.Child[]
 local function ledger(guild)
   local lines = {}
   for index, entry in ipairs(guild.ledger) do

@@ -24,7 +24,7 @@ function widgets.slot(item, keys)
 end
 
 ---One row of a list.
----@param children (dee.Widget|false)[]
+---@param children dee.Child[]
 ---@return dee.Widget
 function widgets.entry(children)
   return { row = children, gap = 8, padding = { 8, 5 }, align = "center", wrap = true, background = "stripe" }
@@ -41,7 +41,7 @@ function widgets.caption(text, detail)
   }
 end
 
----@param rows dee.Widget[]
+---@param rows dee.Child[]
 ---@param if_empty string
 ---@return dee.Widget
 function widgets.list(rows, if_empty)

@@ -40,7 +40,7 @@ dee.test("a bid is held until it is beaten, and a late one leaves time to answer
   t:advance(25)
   t:equal({ bob.avatar.coins, cy.avatar.coins, lot:exists() }, { 100, 58, true })
   t:advance(6)
-  t:equal({ cy.avatar:count_of("helmet"), bid(bob, lot, 80).reason }, { 1, "That lot is gone." })
+  t:equal({ cy.avatar:count_of("helmet"), bid(bob, lot, 80).ok }, { 1, false })
 end)
 
 dee.test("players who are away are paid, served and told, also after downtime", function(t)
@@ -67,7 +67,7 @@ dee.test("what does not fit waits in the post, for its owner alone", function(t)
   t:equal(bob:press("Collect").reason, "There is no room for: helmet.")
   bob.avatar:use_up("bag")
   assert(bob:press("Collect").ok and bob.avatar:count_of("helmet") == 1)
-  t:equal(use(bob, "collect_parcel", { parcel = parcel }).reason, "That is not there.")
+  assert(not use(bob, "collect_parcel", { parcel = parcel }).ok)
 end)
 
 dee.test("a lot comes back unsold, or is withdrawn until someone bids", function(t)

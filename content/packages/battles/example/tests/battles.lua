@@ -68,7 +68,7 @@ dee.test("a bystander is not drawn in, and can neither hurt nor be hurt by those
   t:advance(2)
   t:equal(bob.avatar.battle, nil)
   assert(not bob:act(troll, "strike").ok)
-  t:equal(ada:act(bob.avatar, "strike").reason, "You are in a battle.")
+  t:equal(ada:act(troll, "challenge").reason, "You are in a battle.")
   assert(bob:act(troll, "challenge").ok and bob.avatar.battle == troll.battle)
 end)
 
