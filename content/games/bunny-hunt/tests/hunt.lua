@@ -216,3 +216,12 @@ dee.test("a hunt is seen in the first person, with everyone's points on a scoreb
   assert(ada:act(ada.avatar, "leave").ok)
   t:equal(ada:camera().mode, "orbit")
 end)
+
+dee.test("a Spanish speaker reads the game's, the packages' and the engine's lines in Spanish", function(t)
+  local ada, ana = t:join("ada"), t:join("ana", { locale = "es-MX" })
+  t:advance(1)
+  t:equal({ ana:texts("clock"), ana:texts("vitals") }, { { "Distrito 1" }, { "Récord: 0" } })
+  assert(ada:act(ada.avatar, "say_phrase", { phrase = "truce" }).ok)
+  t:equal(ana:messages(), { "Cruza el arco para cazar. ¡Trae a tus amigos!", "ada: ¿Tregua?" })
+  t:equal(ana:act(ana.avatar.world:find("arch"), "play").reason, "Está demasiado lejos.")
+end)

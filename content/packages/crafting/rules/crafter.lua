@@ -50,12 +50,11 @@ end
 ---@param count integer
 function Crafter:receive_product(kind, count)
   goods.check_type("recipes.csv", kind)
-  ---@cast self Inventory
   while count > 0 do
     local item = dee.spawn(kind, { holder = self }) --[[@as Item]]
     item.count = math.min(count, item.stack)
     count = count - item.count
-    self:stow(item)
+    item.holder:stow(item)
   end
 end
 
