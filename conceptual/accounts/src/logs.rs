@@ -98,12 +98,12 @@ impl Logs {
 
     /// Removes an account's chat and reports, and takes its name out of the rest. The audit log keeps its entries.
     pub(crate) fn erase(&mut self, changes: &mut impl ChangeLog, name: &str) {
-        let (quoted, anonymous) = (format!("\"{name}\""), format!("\"{ERASED}\""));
+        let unquote = |text: &str, mark| text.replace(&format!("{mark}{name}{mark}"), &format!("{mark}{ERASED}{mark}"));
         for log in [StaffLog::Chat, StaffLog::Reports, StaffLog::Audit] {
             let whole = |text: &str| if text == name { ERASED } else { text }.to_owned();
             // A name can be any word, such as "ban", so the audit log loses it only where it is quoted.
             let within = |text: &str| match log {
-                StaffLog::Audit => text.replace(&quoted, &anonymous),
+                StaffLog::Audit => unquote(&unquote(text, '"'), '\''),
                 _ => replace_name(text, name, ERASED),
             };
             let has_name = |it: &LogEntry| {

@@ -77,11 +77,13 @@ fn a_reset_link_works_once_and_ends_the_old_sessions() {
 fn player_with_a_past(world: &World) -> (Api, Api) {
     let web = Api::on_web(world);
     let (player, other) = (web.sign_up(NAME), web.sign_up("olga"));
-    say(&other, &format!("hello {NAME}!"));
+    other.get("/api/me");
+    // The audit log keeps this chunk, so it does not spell out what must be erased.
     say(&player, "I live at 12 Acacia Avenue");
     world.eval(&format!(
         "local a, b = dee.player('{NAME}'), dee.player('olga') dee.find('hat'):put_in(a)
-         dee.account(a):report(b, 'hums') dee.account(b):report(a, 'whistles') dee.account(a):mute(1)"
+         dee.account(a):report(b, 'hu' .. 'ms') dee.account(b):report(a, 'whis' .. 'tles')
+         dee.account(b):log_chat('say', 'hello ' .. a.name .. '!') dee.account(a):mute(1)"
     ));
     (player, other)
 }

@@ -10,6 +10,7 @@ use dee_model::service::{
 };
 use dee_services::{Environment, Outcome, ServiceClient};
 use dee_tests::{Api, MockReply, MockService, World, success, until};
+use dee_transport::Identity;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde_json::{Value as Json, json};
@@ -141,10 +142,7 @@ fn a_bad_address_or_reply_fails_with_a_reason_that_has_no_secret() {
 
 #[test]
 fn a_certificate_that_the_system_does_not_trust_is_refused() {
-    let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
-    let key = rustls::pki_types::PrivatePkcs8KeyDer::from(made.signing_key.serialize_der());
-    let config = rustls::ServerConfig::builder().with_no_client_auth();
-    let config = config.with_single_cert(vec![made.cert.der().clone()], key.into()).unwrap();
+    let config = Identity::from_pem(&Identity::generate_pem().unwrap()).unwrap().server_tls(None).unwrap();
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("https://{}", listener.local_addr().unwrap());
     let server = std::thread::spawn(move || {

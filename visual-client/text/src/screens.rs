@@ -122,20 +122,21 @@ pub(crate) struct Screens {
 
 impl Screens {
     /// Prints the windows that have opened, and the lines that have changed in the others. A screen of the HUD may
-    /// change all the time, so it is only announced. Returns whether any numbers were printed.
-    pub(crate) fn update(&mut self, screens: Vec<ReadScreen>) -> bool {
+    /// change all the time, so it is only announced. Fields that a screen follows may too, so their
+    /// changes are printed only after a command. Returns whether any numbers were printed.
+    pub(crate) fn update(&mut self, screens: Vec<ReadScreen>, follows_command: bool) -> bool {
         let (mut before, mut has_printed) = (std::mem::take(&mut self.open), false);
         for read in screens.into_iter().rev() {
             let known = before.iter().position(|it| it.read.name == read.name).map(|at| before.remove(at));
             let (is_new, is_hud) = (known.is_none(), read.screen.anchor.is_some());
             let mut shown = known.unwrap_or_else(|| ShownScreen { read: read.clone(), entered: BTreeMap::new() });
-            let (is_redrawn, old_lines) = (shown.read.screen != read.screen, lines(&shown.read.items, &shown.entered));
+            let old_lines = if is_new { Vec::new() } else { lines(&shown.read.items, &shown.entered) };
             // A HUD's numbers keep their meaning until it is read again.
-            if !is_hud || self.current != read.name {
+            if (follows_command || shown.read.screen != read.screen) && (!is_hud || self.current != read.name) {
                 shown.replace(read);
             }
             let mut changed = lines(&shown.read.items, &shown.entered);
-            changed.retain(|line| is_new || is_redrawn && !old_lines.contains(line));
+            changed.retain(|line| !old_lines.contains(line));
             if is_hud && is_new {
                 say(tr!("Type `screen {name}` to read {title}.", name = shown.read.name, title = shown.title()));
             } else if !is_hud && (is_new || !changed.is_empty()) {

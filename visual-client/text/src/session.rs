@@ -68,7 +68,7 @@ impl Session {
         if self.is_connected() {
             self.player.catch_up();
         }
-        self.print_updates();
+        self.updates().print(&self.player, true);
         outcome.unwrap_or_else(|error| say(error.to_string()));
         self.is_executing.store(false, Ordering::Relaxed);
     }
@@ -78,7 +78,7 @@ impl Session {
     }
 
     pub(crate) fn print_updates(&self) {
-        self.updates().print(&self.player);
+        self.updates().print(&self.player, false);
     }
 
     fn is_connected(&self) -> bool {

@@ -44,7 +44,7 @@ pub(crate) struct UpdatePrinter {
 }
 
 impl UpdatePrinter {
-    pub(crate) fn print(&mut self, player: &HeadlessPlayer) {
+    pub(crate) fn print(&mut self, player: &HeadlessPlayer, follows_command: bool) {
         self.print_connection_change(player);
         // A new connection sends the language and the screens again, so they are left as they are until then.
         let is_settled = !self.is_disconnected;
@@ -68,7 +68,7 @@ impl UpdatePrinter {
             show_panel(panel);
             self.last_list = Some(NumberedList::Panel(panel.clone()));
         }
-        if is_settled && self.screens.update(player.with(|replica, now| ReadScreen::all(replica, now))) {
+        if is_settled && self.screens.update(player.with(|replica, now| ReadScreen::all(replica, now)), follows_command) {
             self.last_list = Some(NumberedList::Screen);
         }
         let is_uncovered = match self.last_list {
