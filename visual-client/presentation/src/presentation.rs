@@ -340,6 +340,7 @@ impl Presentation {
         self.scene.is_up_to_date()
             && !self.assets.is_loading_models()
             && !self.assets.is_loading_for_interface()
+            && !self.ui.is_drawing_pictures()
     }
 
     pub fn cursor(&self) -> Cursor {

@@ -18,8 +18,8 @@ const MAX_NAME_CHARS: usize = 120;
 const LEAST_CONTRAST: f32 = 2.4;
 /// What is fainter than this does not count as being behind text.
 const LEAST_GROUND_ALPHA: f32 = 0.5;
-/// A frame hides a button's colour, so it is darkened for each option that is not chosen.
-const UNCHOSEN_TINT: Rgba = Rgba::rgb(0.72, 0.72, 0.72);
+/// A frame hides a button's colour, so it is faint for each option that is not chosen.
+const UNCHOSEN_ALPHA: f32 = 0.35;
 
 pub(super) struct Finish<'a> {
     touch: bool,
@@ -116,7 +116,8 @@ impl<'a> Finish<'a> {
         let Some(frame) = self.frames[part as usize].filter(|_| view.picture.is_none()) else { return };
         let is_unchosen =
             matches!(view.role, Role::Button { chosen: Some(false), .. }) && around.is_on_button;
-        let tint = if is_unchosen { UNCHOSEN_TINT } else { Rgba::WHITE };
+        around.is_on_button &= !is_unchosen;
+        let tint = Rgba::WHITE.with_alpha(if is_unchosen { UNCHOSEN_ALPHA } else { 1.0 });
         let mark = Some(style.border_color).filter(|it| *it != Rgba::NONE && !it.is_like(theme::RIM));
         view.picture = Some(Picture { tint: tint.faded(style.background_color.alpha()), ..frame });
         (style.background_color, style.border_color, style.border_radius) = (Rgba::NONE, Rgba::NONE, 0.0);

@@ -97,6 +97,10 @@ impl Ui {
         self.pictures.load(assets, frame);
     }
 
+    pub(crate) fn is_drawing_pictures(&self) -> bool {
+        self.pictures.is_drawing()
+    }
+
     pub fn take_account_request(&mut self) -> Option<AccountRequest> {
         self.game.account.take_request()
     }

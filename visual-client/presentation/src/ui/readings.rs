@@ -139,7 +139,7 @@ impl Readings<'_> {
         Some(
             glass(column(4.0))
                 .wide(width)
-                .children([amounts, bar(tr!("Downloading"), done / total, theme::CHOSEN, 6.0)]),
+                .children([amounts, bar(tr!("Downloading"), done / total, ACCENT, 6.0)]),
         )
     }
 

@@ -266,6 +266,15 @@ impl Pictures {
         }
     }
 
+    /// Whether a model or a map that is in view has yet to be drawn.
+    pub(super) fn is_drawing(&self) -> bool {
+        self.entries.iter().any(|(subject, entry)| match subject {
+            Subject::Portrait(..) => !entry.is_current,
+            Subject::Map(_) => entry.id.is_none() && entry.asked == self.now,
+            Subject::Image(_) | Subject::Arrow => false,
+        })
+    }
+
     pub(super) fn take_changes(&mut self) -> Vec<PictureChange> {
         std::mem::take(&mut self.store.changes)
     }

@@ -45,7 +45,9 @@ fn window(drawing: &mut Drawing, open: &OpenScreen) -> View {
     let room = screen.size - 2.0 * screen.margin() - Vec2::new(sides, CHROME_HEIGHT);
     let content = drawing.widget(root, Inherited::root(room.max(Vec2::splat(100.0)), true));
     let close = open.drawn.closable.then(|| close_button(UiAction::Screen(ScreenAction::Close(open.id))));
-    let top = row(8.0).rigid().child(heading(open.drawn.title.as_deref().unwrap_or_default()).growing());
+    // Bevy would make the window tall enough for a title that wrapped at every letter.
+    let title = heading(open.drawn.title.as_deref().unwrap_or_default()).unbroken();
+    let top = row(8.0).rigid().aligned(AlignItems::Stretch).child(row(0.0).growing().clipped().child(title));
     let top = top.children(close).hidden(open.drawn.title.is_none() && !open.drawn.closable);
     let least = if is_bare { 0.0 } else { MIN_WINDOW_WIDTH };
     let width = (drawing.natural_width(&content).max(drawing.natural_width(&top)) + sides).max(least).ceil();

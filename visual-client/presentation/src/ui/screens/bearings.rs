@@ -16,7 +16,7 @@ use crate::ui::view::{View, column, text};
 use crate::ui::widgets::dot;
 
 const MAP_SIDE: f32 = 168.0;
-const COMPASS_SIZE: Vec2 = Vec2::new(300.0, 34.0);
+const COMPASS_SIZE: Vec2 = Vec2::new(300.0, 28.0);
 const MAX_MARKS: usize = 64;
 /// How far within the edge a mark is kept.
 const INSET: f32 = 8.0;
@@ -141,12 +141,15 @@ impl Drawing<'_> {
         self.shows.is_live = true;
         let width =
             units(style.width, room.x).unwrap_or(if fills { room.x } else { COMPASS_SIZE.x }).min(room.x);
-        let size = Vec2::new(width, units(style.height, room.y).unwrap_or(COMPASS_SIZE.y));
+        // Marks have a line of their own under the points, and their labels another.
+        let labels = if marks.iter().any(|mark| mark.label.is_some()) { 11.0 } else { 0.0 };
+        let below = if marks.is_empty() { 0.0 } else { 14.0 + labels };
+        let size = Vec2::new(width, units(style.height, room.y).unwrap_or(COMPASS_SIZE.y + below));
         let heading = -self.context.picker.camera.heading_radians();
         // From -1 at its left end to 1 at its right.
         let place = |bearing: f32| ((bearing - heading + PI).rem_euclid(TAU) - PI) / FRAC_PI_2;
         let point = |place: f32, y| {
-            Vec2::new(size.x / 2.0 + place.clamp(-1.0, 1.0) * (size.x / 2.0 - 12.0), y).round()
+            Vec2::new(size.x / 2.0 + place.clamp(-1.0, 1.0) * (size.x / 2.0 - 18.0), y).round()
         };
         let ink = style.color.map_or(INK, theme::paint);
         let ticks =
@@ -158,15 +161,18 @@ impl Drawing<'_> {
                 3 => text(POINTS[index / 3], SMALL - 2.0, theme::MUTED),
                 _ => View::default().sized(1.5, 7.0).filled(theme::DIM, 0.0),
             };
-            column(0.0).child(tick.unbroken()).keyed(index).at(point(place, size.y / 2.0), MIDDLE)
+            column(0.0)
+                .child(tick.unbroken())
+                .keyed(index)
+                .at(point(place, (size.y - below).max(16.0) / 2.0 + 2.0), MIDDLE)
         });
         let marks = self.marked(marks).into_iter().filter_map(|(mark, offset, is_pinned)| {
             let place = place(bearing(offset));
-            (is_pinned || place.abs() <= 1.0).then(|| self.mark(mark, point(place, size.y - 5.0)))
+            (is_pinned || place.abs() <= 1.0).then(|| self.mark(mark, point(place, size.y - labels - 11.0)))
         });
         let marks = View::default().covering().children(marks);
         let needle =
-            View::default().sized(2.0, 7.0).filled(ACCENT, 0.0).at(Vec2::X * size.x / 2.0, Vec2::X / 2.0);
+            View::default().sized(2.0, 5.0).filled(ACCENT, 0.0).at(Vec2::X * size.x / 2.0, Vec2::X / 2.0);
         let facing = POINTS[(heading / TAU * 8.0).round().rem_euclid(8.0) as usize % 8];
         let name = tr!("Compass: {point}", point = dee_model::text::translatable(facing));
         panel(&name, size).children([View::default().covering().children(ticks), marks, needle])

@@ -88,6 +88,7 @@ fn the_minimap_has_north_up_and_the_compass_follows_the_camera() {
         WidgetKind::Compass(Vec::new()),
     ];
     rig.draw_at(Some(Anchor::TopRight), "Around", column(kinds.map(|kind| widget(kind, []))));
+    assert!(!rig.presentation.is_loaded());
     let changes = rig.load(&[]);
     let land = texture_of(image(rig.ui(), "Map"), &changes);
     let pixels = [(0.5, 0.335), (0.85, 0.5), (0.3, 0.7)].map(|(across, down)| pixel(land, across, down));
