@@ -90,7 +90,7 @@ proptest! {
     ) {
         let mut writer = SnapshotWriter::new(7, NOW, near, None);
         let sent = Vec::from_iter((1..).zip(walkers).map(|(id, (offset, velocity, age, [resting, level, coarse]))| {
-            let (position, yaw) = (near + offset.component_mul(&[1.0, f64::from(!level), 1.0].into()), yaw_toward(velocity));
+            let (position, yaw) = (near + offset.component_mul(&Vector::new(1.0, f64::from(!level), 1.0)), yaw_toward(velocity));
             let still = Motion::at_rest(Tick(NOW.0 - age), Pose::new(position, yaw));
             let motion = if resting { still } else { Motion { velocity, resting, ..still } };
             let precision = if coarse { Precision::Coarse } else { Precision::Fine };
