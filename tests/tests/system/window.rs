@@ -1,5 +1,7 @@
 //! The 3D client: where there is no display, and in a real window under Xvfb, driven by xdotool.
 
+mod screens;
+
 use std::process::Command;
 
 use dee_connection::Driver;
@@ -38,14 +40,17 @@ const SMALL: [&str; 5] = ["--", "--size", "640x360", "--quality", "lowest"];
 struct Desk {
     server: Process,
     display: String,
+    /// Xvfb keeps its picture in a file here.
+    pictures: TempDir,
 }
 
 impl Desk {
     fn start() -> Self {
         let options = ["-displayfd", "1", "-screen", "0", "640x360x24", "-nolisten", "tcp", "-noreset"];
-        let server = Process::start(Command::new("Xvfb").args(options));
+        let pictures = TempDir::new().unwrap();
+        let server = Process::start(Command::new("Xvfb").args(options).arg("-fbdir").arg(pictures.path()));
         let display = until("Xvfb is up", || Some(format!(":{}", server.stdout().strip_suffix('\n')?)));
-        Self { server, display }
+        Self { server, display, pictures }
     }
 
     fn open(&self, mut play: Command, home: &TempDir) -> Process {

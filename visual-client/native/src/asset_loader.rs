@@ -12,6 +12,7 @@ use crate::host::{ActiveConnection, Presenter};
 use crate::render::{GpuPreparer, Uploader};
 use crate::schedule::FrameStage;
 use crate::sound::SoundBank;
+use crate::ui::Login;
 use crate::worker::Worker;
 
 type ReadFile = (Hash, std::io::Result<Vec<u8>>);
@@ -49,11 +50,15 @@ fn receive(mut presenter: ResMut<Presenter>, loader: ResMut<AssetLoader>) {
 fn request(
     mut presenter: ResMut<Presenter>,
     mut loader: ResMut<AssetLoader>,
-    connection: If<Res<ActiveConnection>>,
+    (connection, login): (Option<Res<ActiveConnection>>, Res<Login>),
 ) {
-    let (library, Some(downloads)) = (presenter.assets_mut(), connection.assets()) else { return };
+    let library = presenter.assets_mut();
     for WantedFile { hash, bytes, distance_m } in library.take_wanted() {
-        match downloads.request(&Asset { hash, bytes, needs: Vec::new() }, distance_m) {
+        let state = match connection.as_ref().and_then(|connection| connection.assets()) {
+            Some(downloads) => downloads.request(&Asset { hash, bytes, needs: Vec::new() }, distance_m),
+            None => login.title_file(hash).map_or(AssetState::Fetching, AssetState::Ready),
+        };
+        match state {
             AssetState::Ready(path) if loader.reading.insert(hash) => loader.reader.send((hash, path)),
             AssetState::Failed(cause) => library.file_arrived(hash, Err(cause.to_string())),
             AssetState::Ready(_) | AssetState::Fetching => {}

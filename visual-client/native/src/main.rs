@@ -84,6 +84,8 @@ fn presentation(options: &Options, settings: Settings) -> Presentation {
         overlay: options.overlay,
         can_quit: true,
     });
+    presentation
+        .set_system_locale(&options.locale.clone().or_else(sys_locale::get_locale).unwrap_or_default());
     presentation.handle(InputEvent::Resized(UVec2::from(options.size).as_vec2()));
     presentation
 }

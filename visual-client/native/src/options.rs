@@ -31,6 +31,9 @@ pub(crate) struct Options {
     /// The account to play as
     #[arg(long, default_value = "player")]
     pub(crate) name: String,
+    /// The language to read the game in, such as fr or pt-BR, until one is chosen in the game [default: the system's]
+    #[arg(long, value_name = "TAG", value_parser = locale)]
+    pub(crate) locale: Option<String>,
     /// Write one picture to this .png or .jpg file and quit; needs no display
     #[arg(long, value_name = "FILE", value_parser = picture_file, requires = "addresses")]
     pub(crate) screenshot: Option<PathBuf>,
@@ -79,6 +82,8 @@ impl Options {
 enum InvalidValue {
     #[error("the name must end in .png or .jpg")]
     PictureName,
+    #[error("expected a language tag, such as fr or pt-BR")]
+    Locale,
     #[error("expected a size such as 1280x720, with sides of {least} to {most}")]
     Size { least: u32, most: u32 },
     #[error("expected two angles, such as 90,20")]
@@ -98,6 +103,10 @@ fn quality() -> impl TypedValueParser<Value = Quality> {
     };
     PossibleValuesParser::new(Quality::ALL.map(described))
         .map(|name| Quality::from_name(&name).expect("only the presets' names are possible"))
+}
+
+fn locale(text: &str) -> Result<String, InvalidValue> {
+    dee_model::locale::normalise(text).ok_or(InvalidValue::Locale)
 }
 
 fn picture_file(text: &str) -> Result<PathBuf, InvalidValue> {

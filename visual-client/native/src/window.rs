@@ -3,9 +3,10 @@
 use bevy::input::keyboard::{Key, KeyboardInput};
 use bevy::input::mouse::MouseScrollUnit;
 use bevy::prelude::*;
-use bevy::window::{CursorGrabMode, CursorIcon, CursorOptions, SystemCursorIcon, WindowEvent};
+use bevy::window::{CursorGrabMode, CursorIcon, CursorOptions, Ime, SystemCursorIcon, WindowEvent};
 use dee_presentation::Cursor;
 use dee_presentation::input::{self, InputEvent, WHEEL_PIXELS_PER_NOTCH};
+use dee_presentation::ui::ViewEvent;
 
 use crate::host::Presenter;
 use crate::schedule::FrameStage;
@@ -16,12 +17,28 @@ pub(crate) fn plugin(app: &mut App) {
 
 fn listen(mut events: MessageReader<WindowEvent>, window: Single<&Window>, mut presenter: ResMut<Presenter>) {
     presenter.handle(InputEvent::Resized(window.size()));
-    events.read().filter_map(translate).for_each(|event| presenter.handle(event));
+    for event in events.read() {
+        match event {
+            WindowEvent::Ime(event) => compose(event, &mut presenter),
+            event => translate(event).into_iter().for_each(|event| presenter.handle(event)),
+        }
+    }
+}
+
+/// What an input method commits is typed as if by one key.
+fn compose(event: &Ime, presenter: &mut Presenter) {
+    let text = if let Ime::Preedit { value, .. } = event { value.clone() } else { String::new() };
+    presenter.ui_mut().handle(ViewEvent::Compose { text });
+    let Ime::Commit { value, .. } = event else { return };
+    for pressed in [true, false] {
+        let (code, key) = (input::KeyCode::Unidentified, "Process".to_owned());
+        presenter.handle(InputEvent::Key { code, key, text: value.clone(), pressed, repeat: false });
+    }
 }
 
 fn translate(event: &WindowEvent) -> Option<InputEvent> {
     Some(match event {
-        WindowEvent::KeyboardInput(input) => translate_key(input)?,
+        WindowEvent::KeyboardInput(input) => translate_key(input),
         WindowEvent::CursorMoved(moved) => InputEvent::CursorMoved(moved.position),
         WindowEvent::CursorLeft(_) => InputEvent::CursorLeft,
         WindowEvent::MouseMotion(motion) => InputEvent::MouseMotion(motion.delta),
@@ -41,12 +58,10 @@ fn translate(event: &WindowEvent) -> Option<InputEvent> {
 }
 
 /// Bevy names its keys as the presentation does, after the W3C.
-fn translate_key(input: &KeyboardInput) -> Option<InputEvent> {
-    Some(InputEvent::Key {
-        code: match input.key_code {
-            KeyCode::Unidentified(_) => input::KeyCode::Unidentified,
-            code => input::KeyCode::from_name(&format!("{code:?}"))?,
-        },
+fn translate_key(input: &KeyboardInput) -> InputEvent {
+    InputEvent::Key {
+        code: input::KeyCode::from_name(&format!("{:?}", input.key_code))
+            .unwrap_or(input::KeyCode::Unidentified),
         key: match &input.logical_key {
             Key::Character(letter) => letter.to_string(),
             Key::Space => " ".to_owned(),
@@ -55,7 +70,7 @@ fn translate_key(input: &KeyboardInput) -> Option<InputEvent> {
         text: input.text.as_deref().unwrap_or_default().to_owned(),
         pressed: input.state.is_pressed(),
         repeat: input.repeat,
-    })
+    }
 }
 
 fn set_cursor(

@@ -7,6 +7,7 @@ import { brotliCompressSync, constants, gzipSync } from "node:zlib";
 import zopfli from "@gfx/zopfli";
 import { build } from "esbuild";
 import { formatLicences, packageLicences } from "./licences.mjs";
+import { withoutStockShaders } from "./three.mjs";
 
 /** What a first visit may download with gzip. Browsers ask for no brotli over plain HTTP. */
 const MAX_DOWNLOAD_BYTES = 1_000_000;
@@ -28,6 +29,7 @@ async function bundle(entryPoint, dev) {
     legalComments: "none",
     // The names in the output then do not depend on where node_modules really is.
     preserveSymlinks: true,
+    plugins: [withoutStockShaders],
     metafile: true,
     write: false,
   });

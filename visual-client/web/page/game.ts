@@ -12,9 +12,13 @@ import { captureMouse, captureTouches } from "./input/pointers.js";
 import type { InputSink } from "./input/sink.js";
 import { captureViews } from "./input/views.js";
 import { Painter } from "./interface/painter.js";
-import { CONTEXT_LOST, crashed, showMessage } from "./messages.js";
+import { Pictures } from "./interface/pictures.js";
+import { translateWith } from "./language.js";
+import { contextLost, crashed, showMessage } from "./messages.js";
 import type { Renderer } from "./renderer/index.js";
+import { goToProvider } from "./sign-in.js";
 import { Stored } from "./storage.js";
+import { Title } from "./title.js";
 import { watchViewport } from "./viewport.js";
 import { Visit } from "./visit.js";
 
@@ -26,7 +30,9 @@ export class Game implements InputSink {
   readonly player: Player;
   readonly #renderer: Renderer;
   readonly #sound = new Sound(console.warn);
-  readonly #painter = new Painter(elements.interface);
+  readonly #pictures: Pictures;
+  readonly #painter: Painter;
+  readonly #title: Title;
   readonly #cursor: CursorControl;
   readonly #gamepads: Gamepads;
   readonly #visit: Visit;
@@ -38,8 +44,13 @@ export class Game implements InputSink {
     const { canvas } = elements;
     const isTouchScreen = matchMedia("(pointer: coarse)").matches;
     this.#renderer = renderer;
-    this.player = new Player(storedSettings.read(), renderer.gpu, isTouchScreen, Math.random() * 2 ** 32);
-    this.#visit = new Visit(this.player, () => this.update());
+    const seed = Math.random() * 2 ** 32;
+    this.player = new Player(storedSettings.read(), renderer.gpu, navigator.language, isTouchScreen, seed);
+    translateWith((line) => (this.#hasCrashed ? line : this.player.translate(line)));
+    this.#pictures = new Pictures(this.player, console.warn);
+    this.#painter = new Painter(elements.interface, this.#pictures);
+    this.#title = new Title(this.player);
+    this.#visit = new Visit(this.player, this.#title, () => this.update());
     this.#cursor = new CursorControl(canvas, this.player);
     this.#gamepads = new Gamepads(this.player);
     watchViewport(({ width, height, insets }) => this.player.resize(width, height, ...insets));
@@ -48,7 +59,7 @@ export class Game implements InputSink {
     captureMouse(canvas, this.#painter, this);
     captureTouches(canvas, this);
     for (const gesture of ["keydown", "pointerup"]) addEventListener(gesture, () => this.#sound.resume());
-    canvas.addEventListener("webglcontextlost", () => showMessage("graphics", CONTEXT_LOST));
+    canvas.addEventListener("webglcontextlost", () => showMessage("graphics", contextLost()));
     canvas.addEventListener("webglcontextrestored", () => showMessage("graphics", undefined));
     requestAnimationFrame(() => this.#animate());
   }
@@ -114,6 +125,7 @@ export class Game implements InputSink {
     }
     this.#renderer.update(player);
     this.#sound.play(player);
+    player.updatePictures(this.#pictures);
     const { repaint, requests, cursor } = player.takeOutput();
     this.#painter.paint(repaint);
     this.#cursor.set(cursor);
@@ -137,11 +149,21 @@ export class Game implements InputSink {
       case "cancelJoin":
         this.#visit.cancel();
         break;
+      case "signInWith":
+        goToProvider(request.provider);
+        break;
+      case "account":
+        void this.#visit.serve(request.request);
+        break;
+      case "fetchTitleAsset":
+        void this.#title.fetchAsset(request.name);
+        break;
       case "keepToken":
         this.#visit.keepToken(request.token);
         break;
       case "keepSettings":
         storedSettings.write(request.settings);
+        if (!this.connection) this.#title.followLocale();
         break;
       case "download":
         download(request.fileName, request.text);

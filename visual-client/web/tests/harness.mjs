@@ -21,9 +21,9 @@ after(async () => {
   for (const world of sharedWorlds.values()) await (await world).stop();
 });
 
-/** Runs a copy of one of the games in `content/games`, or of "yard" or "shore". `args` are further options of `dee run`. */
+/** Runs a copy of one of the games in `content/games`, or one in this folder. `args` are further options of `dee run`. */
 export async function startWorld(game, args = []) {
-  const folder = ["yard", "shore"].includes(game) ? game : `../../../content/games/${game}`;
+  const folder = ["yard", "shore", "arena"].includes(game) ? game : `../../../content/games/${game}`;
   const world = await startAnyWorld(new URL(folder, import.meta.url), args);
   return { ...world, web: await until(async () => (await world.dee("status")).web) };
 }
@@ -38,7 +38,7 @@ function sharedWorld(game) {
  * if a tab throws, shows an alert, breaks the content security policy or asks another server for anything.
  *
  * `open(query, options)` makes a tab in a fresh profile, or in the profile of the tab `beside`. The other options are
- * the `device`, another `url` than the world's, and `prepare`, which is given the tab before the page loads.
+ * the `device`, another `url` than the world's, another origin that it `mayVisit`, and `prepare`, which is given the tab before the page loads.
  * `join(name, options)` opens the link that joins as that guest, with any `transport`, and waits until it has.
  */
 export function play(name, { game, args }, body) {
@@ -50,10 +50,10 @@ export function play(name, { game, args }, body) {
       for (const profile of profiles) await profile.close();
       if (args) await world.stop();
     });
-    const open = async (query = {}, { device = DESKTOP, beside, url = world.web, prepare } = {}) => {
+    const open = async (query = {}, { device = DESKTOP, beside, url = world.web, mayVisit, prepare } = {}) => {
       if (!beside) profiles.unshift(await browser.newContext(device));
       const page = await (beside?.context() ?? profiles[0]).newPage();
-      watchForTrouble(page, new URL(url).origin, trouble);
+      watchForTrouble(page, [new URL(url).origin, mayVisit], trouble);
       await prepare?.(page);
       await page.goto(new URL(`?${new URLSearchParams(query)}`, url).href, { waitUntil: "domcontentloaded" });
       return page;
@@ -75,7 +75,7 @@ export function play(name, { game, args }, body) {
   });
 }
 
-function watchForTrouble(page, origin, trouble) {
+function watchForTrouble(page, origins, trouble) {
   page.setDefaultTimeout(TIMEOUT_MS);
   page.on("pageerror", (error) => trouble.push(error.stack ?? error.message));
   page.on("dialog", (dialog) => {
@@ -83,7 +83,7 @@ function watchForTrouble(page, origin, trouble) {
     dialog.dismiss();
   });
   page.on("console", (line) => /Content Security Policy/i.test(line.text()) && trouble.push(line.text()));
-  page.on("request", (request) => new URL(request.url()).origin === origin || trouble.push(request.url()));
+  page.on("request", (request) => origins.includes(new URL(request.url()).origin) || trouble.push(request.url()));
 }
 
 const describe = (page) =>
@@ -94,6 +94,12 @@ export const sight = (page) => page.evaluate(() => window.dee.sight());
 export const stats = (page) => page.evaluate(() => window.dee.stats());
 export const entities = (page) => page.evaluate(() => window.dee.entities());
 export const joined = (page) => until(async () => (await state(page)).joined);
+
+/** Saves a picture of a tab if DEE_SCREENSHOTS names a folder. */
+export async function picture(page, name) {
+  const folder = process.env.DEE_SCREENSHOTS;
+  if (folder) await page.screenshot({ path: `${folder}/page-${name}.png` });
+}
 
 export const button = (within, name) => within.getByRole("button", { name }).first();
 export const dialog = (page, name) => page.getByRole("dialog", { name });

@@ -5,5 +5,7 @@ import "./play/phone.mjs";
 import "./play/travel.mjs";
 import "./play/devices.mjs";
 import "./play/accounts.mjs";
+import "./play/sign-in.mjs";
+import "./play/screens.mjs";
 import "./play/content.mjs";
 import "./play/messages.mjs";

@@ -34,7 +34,7 @@ pub(super) fn unpack(texture: &mut Texture) -> Result<()> {
 }
 
 /// In software, anisotropic filtering takes longer the more a surface is slanted.
-pub(super) fn convert(mut texture: Texture, has_gpu: bool) -> Option<Image> {
+pub(crate) fn convert(mut texture: Texture, has_gpu: bool) -> Option<Image> {
     unpack(&mut texture).ok()?;
     let Texture { width, height, pixels: Pixels::Rgba(data), is_color, sampler } = texture else {
         return None;

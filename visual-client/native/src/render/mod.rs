@@ -13,6 +13,7 @@ mod uploads;
 use bevy::prelude::*;
 use dee_presentation::quality::Quality;
 
+pub(crate) use self::images::convert as image_of;
 pub(crate) use self::uploads::{GpuPreparer, Uploader};
 use crate::host::Presenter;
 use crate::schedule::FrameStage;

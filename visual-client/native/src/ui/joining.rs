@@ -1,9 +1,10 @@
-//! Finding a server and getting in, which both wait on the network, and remembering having done so.
+//! Finding a server, dialling it, and remembering having joined it.
 
 use anyhow::{Context, Result};
 use dee_client_protocol::message::{Credential, GuestProof};
 use dee_connection::{
-    DiskCache, Driver, Gateways, GuestTokens, JoinError, KnownServers, PASS_VARIABLE, cache_folder,
+    DiskCache, Driver, Gateways, GuestTokens, JoinError, JoinOptions, KnownServers, PASS_VARIABLE,
+    cache_folder,
 };
 use dee_model::fingerprint::Fingerprint;
 use dee_model::secret::Secret;
@@ -38,12 +39,32 @@ impl ResolvedServer {
         Self { address: gateways.current().address.to_string(), gateways, pass }
     }
 
-    /// Joins, with this computer's token for the server added to a guest's credential or a sign-up.
-    pub(super) fn join(&self, name: &str, mut credential: Credential) -> Result<Driver> {
-        if let Credential::Guest(proof) | Credential::SignUp(_, proof) = &mut credential {
-            *proof = GuestTokens::proof(&self.gateways.current().trust, self.pass.clone())?;
+    /// Starts to join, with this computer's token for the server added to a guest's credential or a sign-up.
+    pub(super) fn dial(
+        &self,
+        name: &str,
+        mut credential: Credential,
+        locale: Option<&str>,
+    ) -> Result<Driver> {
+        if let Credential::Guest(proof) | Credential::SignUp(_, proof) = &mut credential
+            && proof.token.is_none()
+        {
+            *proof = self.guest_proof()?;
         }
-        Ok(Driver::sign_in(name, credential, self.gateways.clone(), Some(open_cache()?))?)
+        let options = JoinOptions { cache: Some(open_cache()?), locale: locale.map(str::to_owned) };
+        Ok(Driver::dial(name, credential, self.gateways.clone(), options)?)
+    }
+
+    fn guest_proof(&self) -> Result<GuestProof> {
+        Ok(GuestTokens::proof(&self.gateways.current().trust, self.pass.clone())?)
+    }
+
+    /// What shows that an account is this player's: its saved token, or else this computer's as a guest.
+    pub(super) fn own_token(&self, name: &str, settings: &Settings) -> Result<Secret> {
+        match self.token(name, settings) {
+            Some(token) => Ok(Secret(token)),
+            None => self.guest_proof()?.token.context("this computer has no guest's token"),
+        }
     }
 
     /// Who the server has proved to be.
@@ -84,7 +105,22 @@ impl ResolvedServer {
     }
 }
 
-fn open_cache() -> Result<DiskCache> {
+/// What to tell the player of a failure.
+pub(super) fn describe(error: &anyhow::Error) -> String {
+    refusal(error).map_or_else(|| format!("{error:#}"), str::to_owned)
+}
+
+/// The server's reason for refusing the player, unless the failure was about the server's own identity.
+pub(super) fn refusal(error: &anyhow::Error) -> Option<&str> {
+    let is_about_identity =
+        |reason: &str| ["certificate", "fingerprint is"].iter().any(|it| reason.contains(it));
+    match error.downcast_ref() {
+        Some(JoinError::Refused(_, reason)) if !is_about_identity(reason) => Some(reason),
+        _ => None,
+    }
+}
+
+pub(super) fn open_cache() -> Result<DiskCache> {
     let folder = cache_folder().context("set HOME or XDG_CACHE_HOME")?;
     let folder = folder.join("assets");
     DiskCache::open(&folder)

@@ -1,11 +1,16 @@
 //! Paints the presentation's interface, and has the screens that choose a server.
 
+mod account;
+mod field;
+mod fonts;
 mod joining;
 mod layout;
 mod login;
 mod login_screens;
 mod node;
 mod painter;
+mod pictures;
+mod title;
 
 use bevy::prelude::*;
 use dee_presentation::ui::{Layout, ViewEvent};
@@ -16,12 +21,13 @@ use crate::host::Presenter;
 use crate::schedule::FrameStage;
 
 pub(crate) fn plugin(app: &mut App) {
-    // Bevy's own font has only ASCII.
-    let font = Font::from_bytes(dejavu::sans::regular().to_vec());
-    let mut fonts = app.world_mut().resource_mut::<Assets<Font>>();
-    fonts.insert(AssetId::default(), font).expect("the default id is always valid");
-    let draw = (login::follow, layout::scroll, painter::paint, painter::place_thumbs, follow_status).chain();
+    fonts::install(app.world_mut(), Vec::new(), None);
+    let follow =
+        (account::follow, login::follow, layout::scroll, field::place_carets, pictures::apply_changes);
+    let draw = (follow.chain(), painter::paint, painter::place_thumbs, follow_status).chain();
     app.init_resource::<painter::PaintedTree>()
+        .init_resource::<account::AccountJob>()
+        .init_resource::<pictures::Pictures>()
         .add_systems(Update, hover.in_set(FrameStage::Input))
         .add_systems(Update, draw.in_set(FrameStage::Draw));
 }

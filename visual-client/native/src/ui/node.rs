@@ -2,7 +2,9 @@
 
 use bevy::prelude::*;
 use dee_presentation::ui::style::{self, Length, Rgba, Style};
-use dee_presentation::ui::view;
+use dee_presentation::ui::view::{self, TextAlign};
+
+use super::fonts;
 
 pub(super) fn color(Rgba([red, green, blue, alpha]): Rgba) -> Color {
     Color::srgba_u8(red, green, blue, alpha)
@@ -34,6 +36,7 @@ pub(super) fn layout(style: &Style, scrolls: bool) -> Node {
         },
         flex_direction: match style.flex_direction {
             style::FlexDirection::Row => FlexDirection::Row,
+            style::FlexDirection::RowReverse => FlexDirection::RowReverse,
             style::FlexDirection::Column => FlexDirection::Column,
         },
         flex_wrap: if style.wraps { FlexWrap::Wrap } else { FlexWrap::NoWrap },
@@ -60,6 +63,7 @@ pub(super) fn layout(style: &Style, scrolls: bool) -> Node {
         min_height: length(style.min_height),
         max_width: length(style.max_width),
         max_height: length(style.max_height),
+        aspect_ratio: Some(style.aspect_ratio).filter(|ratio| *ratio > 0.0),
         padding: sides(style.padding),
         margin: sides(style.margin),
         border: UiRect::all(px(style.border_width)),
@@ -71,20 +75,29 @@ pub(super) fn layout(style: &Style, scrolls: bool) -> Node {
 /// The parts of a style that do not move its neighbours.
 pub(super) fn appearance(style: &Style) -> impl Bundle {
     let [x, y] = style.position.map_or([0.0; 2], |position| position.anchor.map(|share| share * -100.0));
+    let rotation = Rot2::radians(style.position.map_or(0.0, |position| position.turn));
     (
         BackgroundColor(color(style.background_color)),
         BorderColor::all(color(style.border_color)),
-        UiTransform::from_translation(Val2::percent(x, y)),
+        UiTransform { rotation, ..UiTransform::from_translation(Val2::percent(x, y)) },
     )
 }
 
 pub(super) fn text(text: &view::Text) -> impl Bundle {
-    let justify = if text.centred { Justify::Center } else { Justify::Left };
+    let justify = match text.align {
+        TextAlign::Left => Justify::Left,
+        TextAlign::Center => Justify::Center,
+        TextAlign::Right => Justify::Right,
+    };
     let breaks = if text.wraps { LineBreak::WordOrCharacter } else { LineBreak::NoWrap };
     (
         Text::new(text.words.clone()),
-        TextFont::from_font_size(text.size),
+        fonts::font(text.size, text.heading),
         TextColor(color(text.color)),
         TextLayout::new(justify, breaks),
     )
+}
+
+pub(super) fn shadow(text: &view::Text) -> TextShadow {
+    TextShadow { offset: Vec2::ONE, color: Color::BLACK.with_alpha(0.8 * color(text.color).alpha()) }
 }

@@ -171,6 +171,18 @@ impl Core {
         self.replica.set_credential(Credential::Token(token));
     }
 
+    /// Anything that is not a language tag is ignored.
+    #[wasm_bindgen(js_name = setLocale)]
+    pub fn set_locale(&mut self, tag: &str) {
+        self.replica.set_locale(tag);
+    }
+
+    /// The player's place, from 1, while a full gateway keeps it waiting.
+    #[wasm_bindgen(js_name = queuePlace)]
+    pub fn queue_place(&self) -> Option<u32> {
+        self.replica.queue_place()
+    }
+
     /// Leaves the world. The gateway then closes the connection.
     pub fn quit(&mut self) {
         self.replica.quit();

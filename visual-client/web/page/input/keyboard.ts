@@ -22,8 +22,15 @@ export function watchEarlyKeys(): () => KeyboardEvent[] {
   };
 }
 
-function isForFocusedElement({ target, key, isComposing }: KeyboardEvent): boolean {
-  if (target instanceof HTMLInputElement) return isComposing || !KEYS_THAT_LEAVE_A_FIELD.has(key);
+export const isField = (target: unknown) => target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement;
+
+/** Safari has already ended the composition when it reports the key that does so, and marks that only by its code. */
+export const isComposing = (event: KeyboardEvent) => event.isComposing || event.keyCode === 229;
+
+function isForFocusedElement(event: KeyboardEvent): boolean {
+  const { target, key } = event;
+  if (target instanceof HTMLTextAreaElement) return isComposing(event) || key !== "Escape";
+  if (target instanceof HTMLInputElement) return isComposing(event) || !KEYS_THAT_LEAVE_A_FIELD.has(key);
   return target instanceof HTMLButtonElement && KEYS_THAT_PRESS_A_BUTTON.has(key);
 }
 
@@ -36,7 +43,7 @@ export function captureKeyboard(painter: Painter, sink: InputSink, alreadyDown: 
     if (isMessageShown() || event.key === undefined) return;
     const isShortcut = event.ctrlKey || event.metaKey || event.altKey;
     if (!painter.isRebinding) {
-      if (event.key === "Tab" && painter.hasScreen && !isShortcut) {
+      if (event.key === "Tab" && painter.hasScreen && !isShortcut && !isComposing(event)) {
         event.preventDefault();
         return painter.tab(event.shiftKey ? -1 : 1);
       }

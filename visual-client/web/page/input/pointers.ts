@@ -2,6 +2,7 @@
 
 import { TouchPhase } from "../generated/player.js";
 import type { Painter } from "../interface/painter.js";
+import { isField } from "./keyboard.js";
 import type { InputSink } from "./sink.js";
 
 /** How much of each of a wheel event's units, which are pixels, lines and pages, makes one notch. */
@@ -63,7 +64,7 @@ export function captureMouse(canvas: HTMLCanvasElement, painter: Painter, sink: 
     sink.update();
   });
   canvas.parentElement?.addEventListener("contextmenu", (event) => {
-    if (!(event.target instanceof HTMLInputElement)) event.preventDefault();
+    if (!isField(event.target)) event.preventDefault();
   });
 
   const turnWheel = (event: WheelEvent) => {

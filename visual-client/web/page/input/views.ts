@@ -1,6 +1,7 @@
 // What is done to the painted buttons and fields.
 
-import type { Painter } from "../interface/painter.js";
+import { FIELDS, FOCUSABLE, type Painter } from "../interface/painter.js";
+import { isComposing, isField } from "./keyboard.js";
 import type { InputSink } from "./sink.js";
 
 function idOf(target: EventTarget | null, selector: string): number | undefined {
@@ -24,9 +25,21 @@ export function captureViews(root: HTMLElement, painter: Painter, sink: InputSin
   /** Whether the next click is of a press that has been dealt with. */
   let ignoresClick = false;
 
+  /** The pointer that has hold of a view that drags. */
+  let grab: { pointerId: number; id: number } | undefined;
+
   root.addEventListener("pointerdown", (event) => {
-    const id = idOf(event.target, "button");
+    const [id, solid] = [idOf(event.target, "button"), idOf(event.target, ".solid")];
     ignoresClick = painter.isRebinding && event.pointerType === "mouse";
+    if (event.pointerType === "touch") player.hoverView(solid);
+    if (solid !== undefined && solid === idOf(event.target, ".drags") && event.button === 0 && !ignoresClick) {
+      ignoresClick = true;
+      if (grab) return;
+      grab = { pointerId: event.pointerId, id: solid };
+      player.noteDevice(event.pointerType === "touch");
+      player.grabView(solid, event.clientX, event.clientY);
+      return;
+    }
     if (id === undefined || event.button !== 0 || ignoresClick) return;
     player.noteDevice(event.pointerType === "touch");
     const holds = idOf(event.target, ".holds") === id;
@@ -35,8 +48,19 @@ export function captureViews(root: HTMLElement, painter: Painter, sink: InputSin
     down.set(event.pointerId, { id, actsOn });
     if (holds) press(id);
   });
+  // A finger's events all go to where it came down, so what it is over has to be looked up.
+  const drag = ({ clientX: x, clientY: y }: PointerEvent, drops: boolean) =>
+    player.dragView(x, y, idOf(document.elementFromPoint(x, y), ".solid"), drops);
+  addEventListener("pointermove", (event) => event.pointerId === grab?.pointerId && drag(event, false));
   for (const type of ["pointerup", "pointercancel"] as const) {
     addEventListener(type, (event) => {
+      if (event.pointerType === "touch") player.hoverView(undefined);
+      if (event.pointerId === grab?.pointerId) {
+        if (type === "pointerup") drag(event, true);
+        else player.releaseView(grab.id);
+        grab = undefined;
+        sink.update();
+      }
       const button = down.get(event.pointerId);
       down.delete(event.pointerId);
       if (!button || button.actsOn === "click") return;
@@ -57,7 +81,7 @@ export function captureViews(root: HTMLElement, painter: Painter, sink: InputSin
   });
   // A clicked button takes no focus, so that Space still jumps, and a field keeps the phone's keyboard open.
   root.addEventListener("mousedown", (event) => {
-    if (!(event.target instanceof HTMLInputElement)) event.preventDefault();
+    if (!isField(event.target)) event.preventDefault();
   });
 
   addEventListener("pointerover", (event) => {
@@ -65,16 +89,16 @@ export function captureViews(root: HTMLElement, painter: Painter, sink: InputSin
   });
   document.documentElement.addEventListener("pointerleave", () => player.hoverView(undefined));
 
-  root.addEventListener("focusin", (event) => player.focusView(idOf(event.target, "button, input")));
+  root.addEventListener("focusin", (event) => player.focusView(idOf(event.target, FOCUSABLE)));
   root.addEventListener("input", ({ target }) => {
-    const id = idOf(target, "input");
-    if (id === undefined || !(target instanceof HTMLInputElement)) return;
+    const id = idOf(target, FIELDS);
+    if (id === undefined || !isField(target)) return;
     player.typeInView(id, target.value);
     sink.update();
   });
   root.addEventListener("keydown", (event) => {
     const id = idOf(event.target, "input");
-    if (id === undefined || event.key !== "Enter" || event.isComposing || event.repeat) return;
+    if (id === undefined || event.key !== "Enter" || isComposing(event) || event.repeat) return;
     event.preventDefault();
     player.submitView(id);
     sink.update();

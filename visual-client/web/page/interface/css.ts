@@ -22,6 +22,7 @@ export function cssOf({ style, text }: View): CSSProperties {
     minHeight: length(style.minHeight),
     maxWidth: length(style.maxWidth),
     maxHeight: length(style.maxHeight),
+    aspectRatio: style.aspectRatio && String(style.aspectRatio),
     padding: sides(style.padding),
     margin: sides(style.margin),
     overflow: style.clips ? "hidden" : undefined,
@@ -38,7 +39,7 @@ export function cssOf({ style, text }: View): CSSProperties {
   if (text) {
     css.fontSize = length(text.size);
     css.color = text.color;
-    css.textAlign = text.centred ? "center" : undefined;
+    css.textAlign = text.align;
   }
   return css;
 }
@@ -46,14 +47,15 @@ export function cssOf({ style, text }: View): CSSProperties {
 /** A name tag moves in every frame, and a transform moves it without laying anything out. */
 export function transformOf(position: Position | undefined): string {
   if (!position) return "";
-  const { point, anchor } = position;
-  return `translate(${point[0]}px, ${point[1]}px) translate(${-100 * anchor[0]}%, ${-100 * anchor[1]}%)`;
+  const { point, anchor, turn } = position;
+  const placed = `translate(${point[0]}px, ${point[1]}px) translate(${-100 * anchor[0]}%, ${-100 * anchor[1]}%)`;
+  return turn ? `${placed} rotate(${turn}rad)` : placed;
 }
 
-export function classOf({ role, solid, text }: View): string {
-  const scrolls = solid && (role?.kind === "list" || role?.kind === "log");
+export function classOf({ role, solid, drags, text }: View): string {
+  const scroller = solid && (role?.kind === "list" || role?.kind === "log");
   const holds = role?.kind === "button" && role.holds;
-  return ["view", solid && "solid", text && "text", text?.wraps && "wraps", scrolls && "scroller", holds && "holds"]
-    .filter(Boolean)
-    .join(" ");
+  const { wraps, heading, shadow } = text ?? {};
+  const classes = Object.entries({ view: true, solid, drags, holds, scroller, text, wraps, heading, shadow });
+  return classes.flatMap(([name, applies]) => (applies ? name : [])).join(" ");
 }

@@ -1,17 +1,24 @@
 // Keeps the DOM like the interface's layers, and the focus where the interface has it.
 
 import { render } from "preact";
+import { elements } from "../elements.js";
 import type { Repaint, UiStatus } from "../generated/player.js";
 import { transformOf } from "./css.js";
+import type { Pictures } from "./pictures.js";
 import { elementOf } from "./views.js";
+
+export const FIELDS = "input, textarea";
+export const FOCUSABLE = `button, ${FIELDS}, [role=slider]`;
 
 export class Painter {
   readonly #root: HTMLElement;
+  readonly #pictures: Pictures;
   readonly #layers: HTMLElement[] = [];
   #status: UiStatus | undefined;
 
-  constructor(root: HTMLElement) {
+  constructor(root: HTMLElement, pictures: Pictures) {
     this.#root = root;
+    this.#pictures = pictures;
   }
 
   get hasScreen(): boolean {
@@ -24,7 +31,7 @@ export class Painter {
 
   paint({ layers, placements, status }: Repaint): void {
     const screenBefore = this.#frontScreen();
-    for (const { index, update } of layers) render(elementOf(update), this.#layer(index));
+    for (const { index, update } of layers) render(elementOf(update, this.#pictures), this.#layer(index));
     for (const { id, position } of placements) this.#find(id)?.style.setProperty("transform", transformOf(position));
     const before = this.#status;
     if (status) this.#apply(status);
@@ -41,7 +48,7 @@ export class Painter {
 
   /** Moves the focus to the open screen's next or previous button or field, going round at its ends. */
   tab(step: 1 | -1): void {
-    const stops = [...(this.#frontScreen() ?? this.#root).querySelectorAll<HTMLElement>("button, input")];
+    const stops = [...(this.#frontScreen() ?? this.#root).querySelectorAll<HTMLElement>(FOCUSABLE)];
     const current = stops.findIndex((stop) => stop.isSameNode(document.activeElement));
     stops.at(current < 0 ? Math.min(step, 0) : (current + step) % stops.length)?.focus();
   }
@@ -57,7 +64,13 @@ export class Painter {
       const { style } = this.#root;
       style.width = style.height = `${100 / status.scale}%`;
       style.transform = `scale(${status.scale})`;
+      this.#pictures.setScale(status.scale);
     }
+    const page = document.documentElement;
+    // The language chooses among the forms of a Chinese character, and a screen reader's voice.
+    if (status.locale !== this.#status?.locale) page.lang = status.locale || "en";
+    elements.message.dir = status.rightToLeft ? "rtl" : "ltr";
+    for (const [name, value] of Object.entries(status.palette)) page.style.setProperty(`--${name}`, String(value));
     if (status.title !== this.#status?.title) document.title = status.title;
     if (status.scroll) this.#find(status.scroll[0])?.scrollBy(0, status.scroll[1]);
     this.#status = status;

@@ -2,8 +2,9 @@
 
 import { Component, type ComponentChildren, type CSSProperties } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Field, View, ViewUpdate } from "../generated/player.js";
+import type { Field, Picture, View, ViewUpdate } from "../generated/player.js";
 import { classOf, cssOf } from "./css.js";
+import type { Pictures } from "./pictures.js";
 
 /** A log that is scrolled to within this of its end follows new messages. */
 const AT_END_PX = 8;
@@ -16,6 +17,7 @@ interface Common {
 
 interface PaintedProps {
   update: ViewUpdate;
+  pictures: Pictures;
   isItem: boolean;
 }
 
@@ -25,22 +27,26 @@ class Painted extends Component<PaintedProps> {
     return typeof update !== "number";
   }
 
-  override render({ update, isItem }: PaintedProps): ComponentChildren {
-    return typeof update === "number" ? null : contentOf(update.view, update.children, isItem);
+  override render({ update, pictures, isItem }: PaintedProps): ComponentChildren {
+    return typeof update === "number" ? null : contentOf(update.view, update.children, pictures, isItem);
   }
 }
 
-export function elementOf(update: ViewUpdate, isItem = false): ComponentChildren {
-  return <Painted key={typeof update === "number" ? update : update.view.id} update={update} isItem={isItem} />;
+export function elementOf(update: ViewUpdate, pictures: Pictures, isItem = false): ComponentChildren {
+  const key = typeof update === "number" ? update : update.view.id;
+  return <Painted key={key} update={update} pictures={pictures} isItem={isItem} />;
 }
 
-function contentOf(view: View, children: ViewUpdate[], isItem: boolean): ComponentChildren {
+function contentOf(view: View, children: ViewUpdate[], pictures: Pictures, isItem: boolean): ComponentChildren {
   if (view.style.hidden) return null;
-  const { id, role } = view;
+  const { id, role, picture } = view;
   const common: Common = { "data-view": id, class: classOf(view), style: cssOf(view) };
   if (role?.kind === "field") return <TextField common={common} field={role} />;
 
-  const inside = view.text?.words ?? children.map((child) => elementOf(child, role?.kind === "list"));
+  const inside = view.text?.words ?? [
+    picture && <Canvas key="picture" picture={picture} pictures={pictures} border={view.style.borderWidth ?? 0} />,
+    ...children.map((child) => elementOf(child, pictures, role?.kind === "list")),
+  ];
   if (role?.kind === "log") {
     return <Log common={common}>{inside}</Log>;
   }
@@ -69,10 +75,22 @@ function meaningOf({ role }: View): object {
       return { role: "group", "aria-label": role.name };
     case "meter":
       return { role: "meter", "aria-label": role.name, "aria-valuenow": Math.round(100 * role.share) };
+    case "slider":
+      return {
+        role: "slider",
+        tabIndex: 0,
+        "aria-label": role.name,
+        "aria-valuenow": role.value,
+        "aria-valuemin": role.min,
+        "aria-valuemax": role.max,
+      };
+    case "image":
+      return { role: "img", "aria-label": role.name };
     case "list":
       return { role: "list", tabIndex: -1 };
     case "alert":
-      return { role: "alert" };
+    case "tooltip":
+      return { role: role.kind };
     case "decoration":
       return { "aria-hidden": true };
     default:
@@ -80,8 +98,20 @@ function meaningOf({ role }: View): object {
   }
 }
 
+function Canvas({ picture, pictures, border }: { picture: Picture; pictures: Pictures; border: number }) {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  useLayoutEffect(() => {
+    if (canvas.current) pictures.show(canvas.current, picture);
+  });
+  useLayoutEffect(() => {
+    const shown = canvas.current;
+    return () => void (shown && pictures.show(shown, undefined));
+  }, [pictures]);
+  return <canvas ref={canvas} class="picture" style={{ "--edge": `${border}px` }} />;
+}
+
 function TextField({ common, field }: { common: Common; field: Field }) {
-  const input = useRef<HTMLInputElement>(null);
+  const input = useRef<HTMLInputElement & HTMLTextAreaElement>(null);
   const { value, purpose, selected } = field;
   // Assigning even the same value would end the composition of a letter.
   useLayoutEffect(() => {
@@ -90,20 +120,25 @@ function TextField({ common, field }: { common: Common; field: Field }) {
   }, [value, selected]);
   const isSecret = purpose === "current-password" || purpose === "new-password";
   const isChat = purpose === "chat";
+  const shared = {
+    ...common,
+    ref: input,
+    dir: "auto" as const,
+    "aria-label": field.name,
+    placeholder: field.hint,
+    maxLength: field.maxChars,
+    onFocus: () => selected && input.current?.select(),
+  };
+  if (field.lines > 1) return <textarea {...shared} rows={field.lines} />;
   return (
     <input
-      {...common}
+      {...shared}
       {...(isSecret ? { type: "password" } : { type: "text" })}
-      ref={input}
-      aria-label={field.name}
-      placeholder={field.hint}
-      maxLength={field.maxChars}
       autocomplete={isSecret || purpose === "username" ? purpose : "off"}
       autocapitalize={isChat ? "sentences" : "off"}
       spellcheck={isChat}
       inputMode={purpose === "decimal" ? "decimal" : "text"}
       enterkeyhint={isChat ? "send" : "go"}
-      onFocus={(event) => selected && event.currentTarget.select()}
     />
   );
 }

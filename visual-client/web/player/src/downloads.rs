@@ -20,6 +20,10 @@ pub(crate) fn decode_arrived(core: &mut Core, assets: &mut AssetLibrary, frame_s
     while let Some((hash, outcome)) = core.poll_asset() {
         assets.file_arrived(hash, outcome.map_err(|error| error.to_string()));
     }
+    decode(assets, frame_s);
+}
+
+pub(crate) fn decode(assets: &mut AssetLibrary, frame_s: f32) {
     let budget_ms = (f64::from(frame_s) * 1e3 * DECODING_SHARE).clamp(MIN_DECODING_MS, MAX_DECODING_MS);
     let deadline_ms = now_ms() + budget_ms;
     while let Some(job) = assets.poll_job() {

@@ -128,6 +128,19 @@ impl Player {
         self.presentation.ui_mut().handle(ViewEvent::Release { id: ViewId(id) });
     }
 
+    #[wasm_bindgen(js_name = grabView)]
+    pub fn grab_view(&mut self, id: u32, x: f32, y: f32) {
+        self.presentation.ui_mut().handle(ViewEvent::Grab { id: ViewId(id), at: [x, y] });
+    }
+
+    /// The pointer that has grabbed a view is now `over` this solid one.
+    #[wasm_bindgen(js_name = dragView)]
+    pub fn drag_view(&mut self, x: f32, y: f32, over: Option<u32>, drops: bool) {
+        let (at, over) = ([x, y], over.map(ViewId));
+        let event = if drops { ViewEvent::Drop { at, over } } else { ViewEvent::Drag { at, over } };
+        self.presentation.ui_mut().handle(event);
+    }
+
     #[wasm_bindgen(js_name = hoverView)]
     pub fn hover_view(&mut self, id: Option<u32>) {
         self.presentation.ui_mut().handle(ViewEvent::Hover { id: id.map(ViewId) });

@@ -10,6 +10,7 @@ mod input;
 mod inspection;
 mod media;
 mod output;
+mod pictures;
 mod player;
 mod span;
 mod view_update;

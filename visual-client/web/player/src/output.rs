@@ -1,7 +1,7 @@
 //! What the page has to paint or do after an update. What has not changed does not cross.
 
 use dee_presentation::settings::Settings;
-use dee_presentation::ui::{UiStatus, View};
+use dee_presentation::ui::{AccountRequest, UiStatus, View};
 use dee_presentation::{Cursor, Presentation};
 use dee_replica::Event;
 use serde::Serialize;
@@ -48,6 +48,15 @@ pub(crate) enum PageRequest {
         credential: FormCredential,
     },
     CancelJoin,
+    SignInWith {
+        provider: String,
+    },
+    Account {
+        request: AccountRequest,
+    },
+    FetchTitleAsset {
+        name: String,
+    },
     KeepToken {
         token: String,
     },
@@ -90,7 +99,7 @@ impl Outbox {
     pub(crate) fn take<'a>(
         &mut self,
         presentation: &'a mut Presentation,
-        from_form: Option<PageRequest>,
+        from_form: Vec<PageRequest>,
     ) -> Output<'a> {
         let mut requests = self.take_requests(presentation);
         requests.extend(from_form);
@@ -141,6 +150,9 @@ impl Outbox {
             presentation.export_saved(Ok(&file_name));
             requests.push(PageRequest::Download { file_name, text: export.lua });
         }
+        requests.extend(
+            presentation.ui_mut().take_account_request().map(|request| PageRequest::Account { request }),
+        );
         let warnings = presentation.assets_mut().take_warnings();
         requests.extend(warnings.into_iter().map(|text| PageRequest::Warn { text }));
         requests

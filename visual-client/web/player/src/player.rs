@@ -1,7 +1,9 @@
 //! The presentation, as the page drives it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use dee_model::locale::Language;
 use dee_presentation::input::{Device, InputEvent};
 use dee_presentation::quality_choice::{Hardware, QualityPolicy};
 use dee_presentation::settings::Settings;
@@ -44,6 +46,8 @@ pub struct Player {
     pub(crate) account: Account,
     pub(crate) graphics: Graphics,
     pub(crate) audio: Audio,
+    /// That of the world or the title screen, whichever came last.
+    pub(crate) language: Arc<Language>,
     outbox: Outbox,
 }
 
@@ -54,6 +58,7 @@ impl Player {
     pub fn new(
         #[wasm_bindgen(unchecked_param_type = "unknown")] settings: JsValue,
         gpu_name: &str,
+        system_locale: &str,
         is_touch_screen: bool,
         seed: u32,
     ) -> Self {
@@ -63,6 +68,7 @@ impl Player {
         let quality = QualityPolicy { forced: None, hardware: Hardware::from_gpu_name(gpu_name) };
         let outbox = Outbox::new(&settings);
         let mut presentation = Presentation::new(Config { settings, quality, ..Config::default() });
+        presentation.set_system_locale(system_locale);
         if is_touch_screen {
             presentation.handle(InputEvent::DeviceUsed(Device::Touch));
         }
@@ -71,8 +77,18 @@ impl Player {
             account: Account::new(seed),
             graphics: Graphics::default(),
             audio: Audio::default(),
+            language: Arc::default(),
             outbox,
         }
+    }
+
+    /// The language that the player has chosen, or else the system's.
+    pub fn locale(&self) -> Option<String> {
+        self.presentation.locale().map(str::to_owned)
+    }
+
+    pub fn translate(&self, text: &str) -> String {
+        self.language.translate(text).into()
     }
 
     /// Comes before the first update with a new core.
@@ -85,7 +101,9 @@ impl Player {
     #[wasm_bindgen(js_name = updateInLobby)]
     pub fn update_in_lobby(&mut self, now_ms: f64, painter: &Painter) {
         self.presentation.update_lobby(elapsed(now_ms), self.account.lobby(), painter);
+        downloads::decode(self.presentation.assets_mut(), 0.0);
         self.presentation.compose();
+        self.account.request_wanted(self.presentation.assets_mut());
     }
 
     #[wasm_bindgen(js_name = updateInWorld)]
@@ -94,6 +112,7 @@ impl Player {
         let dee_web_core::Traffic { round_trip, sent_bytes, received_bytes } = core.traffic();
         let traffic = Traffic { round_trip, sent_bytes, received_bytes };
         let (replica, now) = core.replica_at(now_ms);
+        self.language = replica.personal().language.clone();
         self.presentation.update(elapsed(now_ms), Session { replica, now, state, traffic }, painter);
         let frame_s = self.presentation.frame().delta_s;
         downloads::decode_arrived(core, self.presentation.assets_mut(), frame_s);
@@ -110,7 +129,7 @@ impl Player {
     /// Call it after every update.
     #[wasm_bindgen(js_name = takeOutput)]
     pub fn take_output(&mut self) -> Result<Ts<Output<'static>>, JsError> {
-        let output = self.outbox.take(&mut self.presentation, self.account.take_request());
+        let output = self.outbox.take(&mut self.presentation, self.account.take_requests());
         let serializer = serde_wasm_bindgen::Serializer::new().serialize_maps_as_objects(true);
         Ok(Ts::new_unchecked(serde::Serialize::serialize(&output, &serializer)?))
     }

@@ -21,6 +21,8 @@ export interface ConnectionOptions {
   name: string;
   /** A guest by default. */
   credential?: Credential;
+  /** The language to read the game in, as a tag such as `pt-BR`. By default it is the game's own. */
+  locale?: string | undefined;
   /** The only transport to use. By default it is WebTransport where that works, and otherwise a WebSocket. */
   transport?: TransportName;
   /** Where assets are kept between visits. By default that is IndexedDB in a browser, and nowhere under Node. */
@@ -29,7 +31,7 @@ export interface ConnectionOptions {
   build?: string;
   /** The server has another protocol or build than this client. The connection has ended. */
   onOutdated?(): void;
-  /** `state`, `transport` or `isUnanswered` has changed. */
+  /** `state`, `transport`, `isUnanswered` or `queuePlace` has changed. */
   onChange?(): void;
   /** Called about sixty times a second, also in a hidden tab, until the connection ends. */
   onTick?(): void;
@@ -72,6 +74,7 @@ export class Connection {
     this.#cache = options.cache ?? defaultCache();
     this.core = new CoreClass(options.name);
     useCredential(this.core, options.credential ?? { kind: "guest" }, this.#page);
+    if (options.locale !== undefined) this.core.setLocale(options.locale);
     this.#ticker = new Ticker(() => this.#tick());
     this.#watchNetwork();
     this.#dialIfDue();
@@ -94,6 +97,11 @@ export class Connection {
   /** Whether the last dial failed. Another follows by itself. */
   get isUnanswered(): boolean {
     return this.state !== "ended" && this.core.isUnanswered();
+  }
+
+  /** The player's place, from 1, while a full gateway keeps it waiting. */
+  get queuePlace(): number | undefined {
+    return this.state === "ended" ? undefined : this.core.queuePlace();
   }
 
   /** Why the last dial failed, or the last transport was lost. */
@@ -256,7 +264,7 @@ export class Connection {
     if (this.#life.signal.aborted) return;
     const endReason = this.core.endReason();
     if (endReason !== undefined) this.#stop(endReason);
-    const now = `${this.state} ${this.transport} ${this.isUnanswered}`;
+    const now = `${this.state} ${this.transport} ${this.isUnanswered} ${this.queuePlace}`;
     if (now === this.#reported) return;
     this.#reported = now;
     this.#options.onChange?.();
@@ -271,8 +279,9 @@ export class Connection {
 }
 
 /** Returns the world's link. Callers in plain JavaScript have no compiler to check these for them. */
-function checkOptions({ url, name, transport }: ConnectionOptions): URL {
+function checkOptions({ url, name, locale, transport }: ConnectionOptions): URL {
   if (typeof name !== "string") throw new TypeError("a player's name must be a string");
+  if (locale !== undefined && typeof locale !== "string") throw new TypeError("a locale must be a string");
   if (transport !== undefined && transport !== "webtransport" && transport !== "websocket") {
     throw new TypeError(`the transport is "webtransport" or "websocket", and not ${JSON.stringify(transport)}`);
   }

@@ -14,9 +14,12 @@ import { loadWasm, type WasmSource } from "./wasm.js";
 
 const JOIN_TIMEOUT_MS = 30_000;
 
-export interface JoinOptions extends Pick<ConnectionOptions, "url" | "name" | "credential" | "transport" | "cache"> {
-  /** How long a server that answers may take to let the player in. It is 30 s by default. */
+export interface JoinOptions
+  extends Pick<ConnectionOptions, "url" | "name" | "credential" | "locale" | "transport" | "cache"> {
+  /** How long a server that answers may take to let the player in, apart from any queue. It is 30 s by default. */
   timeoutMs?: number;
+  /** The gateway is full, and the player now has this place in its queue, from 1. Return false to give up. */
+  onQueue?(place: number): boolean | undefined;
   /** The package's `sdk_bg.wasm`, if your bundler has moved it. */
   wasm?: WasmSource;
 }
@@ -41,12 +44,25 @@ export interface PlayerEvents {
   notice: string;
   dialog: wasm.Dialog | undefined;
   panel: wasm.Panel | undefined;
+  /** A screen has opened or closed, or reads differently. */
+  screens: wasm.Screen[];
+  camera: wasm.Camera;
+  /** The player's place in a full gateway's queue while it reconnects. */
+  queue: number | undefined;
+  locale: string;
   signal: wasm.Signal;
   /** After a password: a token to sign in with in its place. */
   token: { token: string; expires: Date };
   state: ConnectionState;
   /** The player is out of the world for good, for this reason. */
   end: DeeError;
+}
+
+interface Joining {
+  options: JoinOptions;
+  sinceMs: number;
+  resolve(player: Player): void;
+  reject(error: Error): void;
 }
 
 /** Joins a world, and resolves once the avatar is in it. Listeners that are added at once miss no event. */
@@ -64,14 +80,15 @@ export class Player {
   readonly #menus = new Requests<number, wasm.MenuEntry[]>();
   readonly #assets = new Requests<string, Uint8Array>();
   readonly #controls = new Controls();
-  #joining: { deadlineMs: number; resolve(player: Player): void; reject(error: Error): void } | undefined;
+  #joining: Joining | undefined;
+  #queuePlace: number | undefined;
   #state: ConnectionState = "connected";
   #end: DeeError | undefined;
   #isOutdated = false;
 
   /** Use `join`. */
   constructor(options: JoinOptions, resolve: (player: Player) => void, reject: (error: Error) => void) {
-    this.#joining = { deadlineMs: performance.now() + (options.timeoutMs ?? JOIN_TIMEOUT_MS), resolve, reject };
+    this.#joining = { options, sinceMs: performance.now(), resolve, reject };
     this.#connection = new Connection(wasm.Core, {
       ...options,
       onTick: () => this.#tick(),
@@ -114,6 +131,36 @@ export class Player {
   /** The open panel. Use its buttons with `press`. */
   get panel(): wasm.Panel | undefined {
     return wasm.panel(this.#core);
+  }
+
+  /** The open screens, in the player's language, with the latest last. Fields that they follow are as they are now. */
+  screens(): wasm.Screen[] {
+    return wasm.screens(this.#core, performance.now());
+  }
+
+  /** How the game wants the player's camera set. */
+  get camera(): wasm.Camera {
+    return wasm.camera(this.#core);
+  }
+
+  /** The language that the player is reading, which is the game's own if it lacks the one that was asked for. */
+  get locale(): string {
+    return wasm.locale(this.#core);
+  }
+
+  /** The game's languages. */
+  get locales(): string[] {
+    return wasm.locales(this.#core);
+  }
+
+  /** Asks for another language. The `locale` event says when it has come. */
+  setLocale(tag: string): void {
+    this.#liveCore.setLocale(textOf(tag));
+  }
+
+  /** Puts text of the game's, such as a field's value, into the player's language. */
+  translate(text: string): string {
+    return wasm.translate(this.#core, textOf(text));
   }
 
   stats(): ConnectionStats {
@@ -221,6 +268,15 @@ export class Player {
     return this.call(button.target, button.verb.name, { ...button.args, ...args });
   }
 
+  /** Uses a widget's verb. `args` are its open arguments, such as a form's inputs or a slot's `dragged`. */
+  use(call: wasm.Call, args: wasm.Values = {}): Promise<Reply> {
+    return this.call(call.target, call.verb, { ...call.args, ...args });
+  }
+
+  async closeScreen(name: string): Promise<Reply> {
+    return this.#reply(wasm.closeScreen(this.#liveCore, performance.now(), textOf(name)));
+  }
+
   /** Answers the open dialogue with one of its choices or, with none, closes it. */
   async choose(choice?: string): Promise<Reply> {
     return this.#reply(wasm.choose(this.#liveCore, performance.now(), choice === undefined ? choice : textOf(choice)));
@@ -289,18 +345,32 @@ export class Player {
       this.#followJoining();
       return;
     }
+    if (this.#followQueue()) this.#events.emit("queue", this.#queuePlace);
     this.#setInput();
     this.#deliver();
+  }
+
+  /** Says whether the place has changed. */
+  #followQueue(): boolean {
+    const before = this.#queuePlace;
+    this.#queuePlace = this.#connection.queuePlace;
+    return this.#queuePlace !== before;
   }
 
   #followJoining(): void {
     const [joining, connection] = [this.#joining, this.#connection];
     if (!joining) return;
+    const { timeoutMs = JOIN_TIMEOUT_MS, onQueue } = joining.options;
+    const givesUp = this.#followQueue() && this.#queuePlace !== undefined && onQueue?.(this.#queuePlace) === false;
+    if (this.#queuePlace !== undefined) joining.sinceMs = performance.now();
     if (this.state !== "ended" && wasm.hasArrived(this.#core)) {
       joining.resolve(this);
     } else if (this.state === "ended") {
       joining.reject(this.#endError());
-    } else if (connection.isUnanswered || performance.now() > joining.deadlineMs) {
+    } else if (givesUp) {
+      joining.reject(new DeeError("left", "the player has left the queue"));
+      void connection.leave();
+    } else if (connection.isUnanswered || performance.now() > joining.sinceMs + timeoutMs) {
       joining.reject(
         new DeeError("unreachable", connection.lastError ?? "the server answers, but is letting nobody in"),
       );
@@ -376,6 +446,15 @@ export class Player {
         break;
       case "panel":
         events.emit("panel", this.panel);
+        break;
+      case "screens":
+        if (events.has("screens")) events.emit("screens", this.screens());
+        break;
+      case "camera":
+        events.emit("camera", this.camera);
+        break;
+      case "locale":
+        events.emit("locale", this.locale);
         break;
       case "notice":
         events.emit("notice", update.text);

@@ -3,9 +3,11 @@
 use dee_model::body::Modes;
 use dee_model::input::{Controls, Input};
 use dee_model::space::Vector;
+use dee_replica::Personal;
 use dee_web_core::Core;
 use wasm_bindgen::prelude::*;
 
+use crate::screens;
 use crate::situation::moved;
 use crate::value::{entity_id, read_arguments};
 
@@ -38,13 +40,28 @@ pub fn call(core: &mut Core, now_ms: f64, target: f64, verb: &str, args_json: &s
     // A panel may offer a verb of an entity that is not in view.
     let buttons = replica.personal().panel.iter().flat_map(|panel| &panel.rows).flat_map(|row| &row.buttons);
     let offered = buttons.filter(|it| it.target == target).map(|it| &it.verb).find(|it| it.name == verb);
-    let args = read_arguments(args_json, replica.type_of(target).and_then(|it| it.verb(verb)).or(offered))?;
+    let declared = replica.type_of(target).and_then(|it| it.verb(verb)).or(offered);
+    let mut args = read_arguments(args_json, declared)?;
+    if declared.is_none() {
+        screens::restore_arguments(replica, target, verb, &mut args);
+    }
     Ok(replica.act(target, verb, args) as f64)
 }
 
 #[wasm_bindgen]
 pub fn choose(core: &mut Core, now_ms: f64, choice: Option<String>) -> f64 {
-    core.replica_at(now_ms).0.choose(choice.as_deref()) as f64
+    let replica = core.replica_at(now_ms).0;
+    let Personal { dialog, language, .. } = replica.personal();
+    // The rules know a choice as they wrote it.
+    let mut written = dialog.iter().flat_map(|dialog| &dialog.choices);
+    let choice =
+        choice.map(|read| written.find(|it| language.translate(it) == read).cloned().unwrap_or(read));
+    replica.choose(choice.as_deref()) as f64
+}
+
+#[wasm_bindgen(js_name = closeScreen)]
+pub fn close_screen(core: &mut Core, now_ms: f64, name: &str) -> f64 {
+    core.replica_at(now_ms).0.close_screen(name) as f64
 }
 
 #[wasm_bindgen]

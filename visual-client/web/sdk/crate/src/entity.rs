@@ -169,5 +169,5 @@ pub fn held(core: &mut Core, now_ms: f64) -> Result<Vec<Ts<HeldEntity>>, JsError
 #[wasm_bindgen]
 pub fn verbs(core: &Core, id: f64) -> Result<Vec<Ts<Verb>>, JsError> {
     let verbs = core.replica().type_of(entity_id(id)).into_iter().flat_map(|it| it.verbs.iter());
-    verbs.map(|verb| Ok(Verb::from(verb).into_ts()?)).collect()
+    verbs.map(|verb| Ok(Verb::new(verb, &core.replica().personal().language).into_ts()?)).collect()
 }

@@ -1,11 +1,15 @@
 //! What has happened since the SDK last asked: the replica's events, and the changes to its view.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use dee_client_protocol::message::HeldEntity;
+use dee_model::camera::CameraSettings;
 use dee_model::ids::{EntityId, WorldId};
 use dee_model::interface::{Dialog, Panel};
+use dee_model::locale::Language;
 use dee_model::weapon::SignalKind;
+use dee_model::widget::Screen;
 use dee_replica::{Event, Replica};
 use dee_web_core::Core;
 use serde::{Serialize, Serializer};
@@ -75,6 +79,9 @@ pub enum Update {
     Held,
     Dialog,
     Panel,
+    Screens,
+    Camera,
+    Locale,
     Asset {
         hash: String,
         #[serde(serialize_with = "as_bytes")]
@@ -101,6 +108,9 @@ pub struct Observer {
     held: BTreeMap<EntityId, HeldEntity>,
     dialog: Option<Dialog>,
     panel: Option<Panel>,
+    screens: BTreeMap<String, Screen>,
+    camera: CameraSettings,
+    language: Arc<Language>,
 }
 
 #[wasm_bindgen]
@@ -151,10 +161,15 @@ impl Observer {
 
     fn compare_personal(&mut self, replica: &Replica, updates: &mut Vec<Update>) {
         let personal = replica.personal();
+        updates.extend(catch_up(&mut self.camera, &replica.camera()).then_some(Update::Camera));
         if std::mem::replace(&mut self.personal_revision, personal.revision) != personal.revision {
             updates.extend(catch_up(&mut self.held, &personal.held).then_some(Update::Held));
             updates.extend(catch_up(&mut self.dialog, &personal.dialog).then_some(Update::Dialog));
             updates.extend(catch_up(&mut self.panel, &personal.panel).then_some(Update::Panel));
+            let is_translated = catch_up(&mut self.language, &personal.language);
+            updates.extend(is_translated.then_some(Update::Locale));
+            let is_redrawn = catch_up(&mut self.screens, &personal.screens);
+            updates.extend((is_redrawn || is_translated).then_some(Update::Screens));
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use dee_client_protocol::message;
 use dee_model::interface as model;
+use dee_model::locale::Language;
+use dee_replica::Personal;
 use dee_web_core::Core;
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -44,9 +46,9 @@ pub struct Argument {
     max_length: Option<usize>,
 }
 
-impl From<&model::Verb> for Verb {
-    fn from(verb: &model::Verb) -> Self {
-        let args = verb.args.iter().map(|arg| Argument {
+impl From<&model::Argument> for Argument {
+    fn from(arg: &model::Argument) -> Self {
+        Self {
             name: arg.name.clone(),
             kind: arg.kind,
             default: arg.default.to_json(),
@@ -54,14 +56,19 @@ impl From<&model::Verb> for Verb {
             max: arg.max,
             one_of: arg.one_of.iter().map(|value| value.to_json()).collect(),
             max_length: arg.max_length,
-        });
+        }
+    }
+}
+
+impl Verb {
+    pub(crate) fn new(verb: &model::Verb, language: &Language) -> Self {
         Self {
             name: verb.name.clone(),
-            label: verb.label.clone(),
+            label: language.translate(&verb.label).into(),
             key: verb.key.clone(),
             aim: verb.aim,
             hold: verb.hold,
-            args: args.collect(),
+            args: verb.args.iter().map(Argument::from).collect(),
         }
     }
 }
@@ -123,17 +130,17 @@ pub struct Button {
     args: Values,
 }
 
-impl From<&model::Row> for Row {
-    fn from(row: &model::Row) -> Self {
+impl Row {
+    fn new(row: &model::Row, language: &Language) -> Self {
         let buttons = row.buttons.iter().map(|button| Button {
-            label: button.label.clone(),
+            label: language.translate(&button.label).into(),
             target: button.target.0,
-            verb: Verb::from(&button.verb),
+            verb: Verb::new(&button.verb, language),
             args: to_values(&button.args),
         });
         Self {
-            text: row.text.clone(),
-            detail: row.detail.clone(),
+            text: language.translate(&row.text).into(),
+            detail: translated(&row.detail, language),
             color: row.color.map(to_css),
             meter: row.meter,
             buttons: buttons.collect(),
@@ -141,15 +148,22 @@ impl From<&model::Row> for Row {
     }
 }
 
+pub(crate) fn translated(text: &Option<String>, language: &Language) -> Option<String> {
+    text.as_ref().map(|text| language.translate(text).into())
+}
+
 #[wasm_bindgen]
 pub fn dialog(core: &Core) -> Result<Option<Ts<Dialog>>, JsError> {
-    let open = core.replica().personal().dialog.clone();
-    Ok(open.map(|it| Dialog { title: it.title, text: it.text, choices: it.choices }.into_ts()).transpose()?)
+    let Personal { dialog: Some(open), language, .. } = core.replica().personal() else { return Ok(None) };
+    let (title, text) = (translated(&open.title, language), language.translate(&open.text).into());
+    let choices = open.choices.iter().map(|choice| language.translate(choice).into()).collect();
+    Ok(Some(Dialog { title, text, choices }.into_ts()?))
 }
 
 #[wasm_bindgen]
 pub fn panel(core: &Core) -> Result<Option<Ts<Panel>>, JsError> {
-    let Some(model::Panel { title, text, rows }) = &core.replica().personal().panel else { return Ok(None) };
-    let rows = rows.iter().map(Row::from).collect();
-    Ok(Some(Panel { title: title.clone(), text: text.clone(), rows }.into_ts()?))
+    let Personal { panel: Some(open), language, .. } = core.replica().personal() else { return Ok(None) };
+    let (title, text) = (translated(&open.title, language), translated(&open.text, language));
+    let rows = open.rows.iter().map(|row| Row::new(row, language)).collect();
+    Ok(Some(Panel { title, text, rows }.into_ts()?))
 }

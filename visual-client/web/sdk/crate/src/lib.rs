@@ -6,6 +6,7 @@ pub mod actions;
 pub mod entity;
 pub mod events;
 pub mod interface;
+pub mod screens;
 pub mod situation;
 mod value;
 pub mod world;

@@ -1,0 +1,1 @@
+-- Each fight spawns a troll of its own.
