@@ -31,7 +31,10 @@ pub use bots::{
 };
 pub use coverage::Coverage;
 pub use dee_connection::Server;
-pub use headless::{Aim, HeadlessPlayer, ItemKind, LieOfLand, MAX_PRESS, ModeState, ReadScreen, Ride, ScreenItem, SeenEntity, Situation, translated_panel};
+pub use headless::{
+    Aim, HeadlessPlayer, ItemKind, LieOfLand, MAX_PRESS, ModeState, ReadScreen, Ride, ScreenItem, SeenEntity,
+    Situation, translated_panel,
+};
 pub use held::UnknownMode;
 pub use log::LogLine;
 pub use lua::BrainError;

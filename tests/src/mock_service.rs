@@ -34,7 +34,8 @@ pub struct MockService {
 impl MockService {
     pub fn start(answer: impl Fn(&MockRequest) -> MockReply + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let service = Self { url: format!("http://{}", listener.local_addr().unwrap()), requests: Arc::default() };
+        let service =
+            Self { url: format!("http://{}", listener.local_addr().unwrap()), requests: Arc::default() };
         let (requests, answer) = (service.requests.clone(), Arc::new(answer));
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
@@ -44,7 +45,8 @@ impl MockService {
                     requests.lock().unwrap().push(request.clone());
                     let MockReply(status, headers, body) = answer(&request);
                     let head = format!("HTTP/1.1 {status} Mock\r\nConnection: close\r\n{headers}");
-                    _ = stream.write_all(format!("{head}Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes());
+                    _ = stream
+                        .write_all(format!("{head}Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes());
                 });
             }
         });
@@ -67,5 +69,10 @@ fn read(stream: &TcpStream) -> Option<MockRequest> {
     let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
     reader.read_exact(&mut body).ok()?;
     let mut words = head.split(' ').map(str::to_owned);
-    Some(MockRequest { method: words.next()?, path: words.next()?, headers, body: String::from_utf8(body).ok()? })
+    Some(MockRequest {
+        method: words.next()?,
+        path: words.next()?,
+        headers,
+        body: String::from_utf8(body).ok()?,
+    })
 }

@@ -54,7 +54,8 @@ impl World {
         let folder = TempDir::new().unwrap();
         files.iter().for_each(|(path, text)| write(&folder.path().join("game").join(path), text));
         let options: Vec<_> = options.iter().map(|option| option.to_string()).collect();
-        let environment = Vec::from_iter(environment.iter().map(|(name, value)| (name.to_string(), value.to_string())));
+        let environment =
+            Vec::from_iter(environment.iter().map(|(name, value)| (name.to_string(), value.to_string())));
         Self { supervisor: run(folder.path(), &options, &environment), options, environment, folder }
     }
 

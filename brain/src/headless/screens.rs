@@ -7,7 +7,9 @@ use dee_model::space::Vector;
 use dee_model::time::Time;
 use dee_model::tr;
 use dee_model::value::Value;
-use dee_model::widget::{Amount, Call, FieldBinding, InputControl, InputWidget, Mark, MarkTarget, Screen, Slot, Widget, WidgetKind};
+use dee_model::widget::{
+    Amount, Call, FieldBinding, InputControl, InputWidget, Mark, MarkTarget, Screen, Slot, Widget, WidgetKind,
+};
 use dee_model::widget_reading::{WidgetPath, words};
 use dee_replica::Replica;
 
@@ -103,7 +105,8 @@ impl Reader<'_> {
 
     fn read(&mut self, widget: &Widget, is_enabled: bool, is_in_line: bool) {
         let is_enabled = is_enabled && !widget.style.as_ref().is_some_and(|style| style.disabled);
-        let tooltip = widget.style.as_ref().and_then(|style| style.tooltip.as_ref()).map(|it| self.translate(it));
+        let tooltip =
+            widget.style.as_ref().and_then(|style| style.tooltip.as_ref()).map(|it| self.translate(it));
         let is_control = matches!(widget.kind, WidgetKind::Button(..) | WidgetKind::Slot(_));
         let inner = widget.descendants().filter(|_| is_control).filter_map(|inner| self.words_of(inner));
         let mut details = Vec::from_iter(inner.chain(tooltip).filter(|words| !words.is_empty()));
@@ -114,15 +117,21 @@ impl Reader<'_> {
                 self.push(kind, text, details, is_enabled);
             }
             // A picture says nothing but its tooltip.
-            None => details.into_iter().for_each(|text| self.push(ItemKind::Text, text, Vec::new(), is_enabled)),
+            None => {
+                details.into_iter().for_each(|text| self.push(ItemKind::Text, text, Vec::new(), is_enabled))
+            }
         }
         if let WidgetKind::Minimap(_, marks) | WidgetKind::Compass(marks) = &widget.kind {
             self.read_marks(marks);
         }
         let is_list = |it: &Widget| {
-            matches!(it.kind, WidgetKind::Row | WidgetKind::Grid(_) | WidgetKind::Scroll | WidgetKind::Tabs(_))
+            matches!(
+                it.kind,
+                WidgetKind::Row | WidgetKind::Grid(_) | WidgetKind::Scroll | WidgetKind::Tabs(_)
+            )
         };
-        let is_in_line = is_in_line || widget.kind == WidgetKind::Row && !widget.descendants().skip(1).any(is_list);
+        let is_in_line =
+            is_in_line || widget.kind == WidgetKind::Row && !widget.descendants().skip(1).any(is_list);
         for (index, child) in (0..).zip(&widget.children).filter(|_| !is_control) {
             self.path.push(index);
             if let WidgetKind::Tabs(titles) = &widget.kind
@@ -137,12 +146,21 @@ impl Reader<'_> {
     }
 
     fn push(&mut self, kind: ItemKind, text: String, details: Vec<String>, is_enabled: bool) {
-        self.items.push(ScreenItem { line: self.line, path: self.path.clone(), kind, text, details, is_enabled });
+        self.items.push(ScreenItem {
+            line: self.line,
+            path: self.path.clone(),
+            kind,
+            text,
+            details,
+            is_enabled,
+        });
     }
 
     fn meaning(&self, widget: &Widget) -> Option<(ItemKind, String)> {
         Some(match &widget.kind {
-            WidgetKind::Text(..) => (ItemKind::Text, self.words_of(widget).filter(|it| !it.trim().is_empty())?),
+            WidgetKind::Text(..) => {
+                (ItemKind::Text, self.words_of(widget).filter(|it| !it.trim().is_empty())?)
+            }
             WidgetKind::Meter(meter) => {
                 let label = self.translate(meter.label.as_deref().unwrap_or_default());
                 (ItemKind::Meter(self.amount(&meter.value), self.amount(&meter.max)), label)
@@ -153,10 +171,15 @@ impl Reader<'_> {
                 let mut input = input.clone();
                 match &mut input.control {
                     InputControl::Text { placeholder: Some(text), .. } => *text = self.translate(text),
-                    InputControl::Choice(options) => options.iter_mut().for_each(|it| it.0 = self.translate(&it.0)),
+                    InputControl::Choice(options) => {
+                        options.iter_mut().for_each(|it| it.0 = self.translate(&it.0))
+                    }
                     _ => {}
                 }
-                let label = input.label.as_ref().map_or_else(|| input.name.replace('_', " "), |it| self.translate(it));
+                let label = input
+                    .label
+                    .as_ref()
+                    .map_or_else(|| input.name.replace('_', " "), |it| self.translate(it));
                 (ItemKind::Input(input), label)
             }
             _ => return None,
@@ -190,7 +213,9 @@ impl Reader<'_> {
             let is_marked = |id| match target {
                 MarkTarget::Position(_) => false,
                 MarkTarget::Entity(marked) => *marked == id,
-                MarkTarget::Every(family) => replica.avatar() != Some(id) && replica.type_of(id).is_some_and(|it| it.is(family)),
+                MarkTarget::Every(family) => {
+                    replica.avatar() != Some(id) && replica.type_of(id).is_some_and(|it| it.is(family))
+                }
             };
             if let MarkTarget::Position(position) = target {
                 found.push((position - here, label.clone()));
@@ -201,7 +226,12 @@ impl Reader<'_> {
         }
         found.sort_by(|a, b| a.0.norm().total_cmp(&b.0.norm()));
         for (way, label) in found.into_iter().take(MAX_MARKS) {
-            self.push(ItemKind::Mark(way), label.unwrap_or_else(|| self.translate(tr!("A mark"))), Vec::new(), true);
+            self.push(
+                ItemKind::Mark(way),
+                label.unwrap_or_else(|| self.translate(tr!("A mark"))),
+                Vec::new(),
+                true,
+            );
         }
     }
 }

@@ -48,7 +48,10 @@ pub(crate) fn run(command: AccountCommand, output: Output) -> Result<()> {
         }
         AccountCommand::Erase(AccountArgs { name, world }) => {
             Operator::find(&world)?.rules(RulesRequest::EraseAccount(name.clone()))?;
-            output.report(&json!({ "erased": name }), format_args!("Erased {name}. Earlier backups still have it."));
+            output.report(
+                &json!({ "erased": name }),
+                format_args!("Erased {name}. Earlier backups still have it."),
+            );
         }
     }
     Ok(())

@@ -84,7 +84,12 @@ impl RulesShell {
         let started = Instant::now();
         core.set_stopwatch(Box::new(move || started.elapsed()));
         core.set_entropy(rand::random());
-        Self { core, store: StoreWorker::start(store), passwords: PasswordWorker::start(), services: ServiceWorkers::start() }
+        Self {
+            core,
+            store: StoreWorker::start(store),
+            passwords: PasswordWorker::start(),
+            services: ServiceWorkers::start(),
+        }
     }
 }
 

@@ -37,14 +37,20 @@ impl StoreJob {
     fn run(self, store: &mut Store) -> StoreOutcome {
         let began = Instant::now();
         match self {
-            Self::Commit(commit, _) => StoreOutcome::Committed(store.commit(&commit).map(|()| began.elapsed())),
+            Self::Commit(commit, _) => {
+                StoreOutcome::Committed(store.commit(&commit).map(|()| began.elapsed()))
+            }
             Self::Read(job) => StoreOutcome::Read(job.run(store)),
         }
     }
 }
 
 /// Runs jobs until there are no more, and purges the store after those that erase an account.
-fn serve_store(mut store: Store, jobs: &blocking::Receiver<StoreJob>, done: &mpsc::UnboundedSender<StoreOutcome>) {
+fn serve_store(
+    mut store: Store,
+    jobs: &blocking::Receiver<StoreJob>,
+    done: &mpsc::UnboundedSender<StoreOutcome>,
+) {
     let (mut needs_purge, mut next_purge) = (false, Instant::now());
     loop {
         let job = match needs_purge {

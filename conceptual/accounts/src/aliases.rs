@@ -83,7 +83,9 @@ impl<'a, A: Avatars> NameMask<'a, A> {
 /// Replaces a name wherever it is not part of a longer word.
 pub fn replace_name(text: &str, name: &str, replacement: &str) -> String {
     let (mut replaced, mut done) = (String::new(), 0);
-    for (at, _) in text.match_indices(name).filter(|(at, _)| is_edge(text, *at) && is_edge(text, at + name.len())) {
+    for (at, _) in
+        text.match_indices(name).filter(|(at, _)| is_edge(text, *at) && is_edge(text, at + name.len()))
+    {
         replaced.extend([&text[done..at], replacement]);
         done = at + name.len();
     }

@@ -98,7 +98,8 @@ impl Logs {
 
     /// Removes an account's chat and reports, and takes its name out of the rest. The audit log keeps its entries.
     pub(crate) fn erase(&mut self, changes: &mut impl ChangeLog, name: &str) {
-        let unquote = |text: &str, mark| text.replace(&format!("{mark}{name}{mark}"), &format!("{mark}{ERASED}{mark}"));
+        let unquote =
+            |text: &str, mark| text.replace(&format!("{mark}{name}{mark}"), &format!("{mark}{ERASED}{mark}"));
         for log in [StaffLog::Chat, StaffLog::Reports, StaffLog::Audit] {
             let whole = |text: &str| if text == name { ERASED } else { text }.to_owned();
             // A name can be any word, such as "ban", so the audit log loses it only where it is quoted.
@@ -107,7 +108,10 @@ impl Logs {
                 _ => replace_name(text, name, ERASED),
             };
             let has_name = |it: &LogEntry| {
-                [&it.by, &it.subject, &it.text].into_iter().chain(&it.closed_by).any(|text| text.contains(name))
+                [&it.by, &it.subject, &it.text]
+                    .into_iter()
+                    .chain(&it.closed_by)
+                    .any(|text| text.contains(name))
             };
             let anonymised = |entry: &LogEntry| LogEntry {
                 time: entry.time,
@@ -116,10 +120,13 @@ impl Logs {
                 text: within(&entry.text),
                 closed_by: entry.closed_by.as_deref().map(whole),
             };
-            let edits = self.entries(log, u64::MAX).filter(|(_, entry)| has_name(entry)).filter_map(|(number, entry)| {
-                let new = (log == StaffLog::Audit || !concerns(log, entry, name)).then(|| anonymised(entry));
-                (new.as_ref() != Some(entry)).then_some((number, new))
-            });
+            let edits = self.entries(log, u64::MAX).filter(|(_, entry)| has_name(entry)).filter_map(
+                |(number, entry)| {
+                    let new =
+                        (log == StaffLog::Audit || !concerns(log, entry, name)).then(|| anonymised(entry));
+                    (new.as_ref() != Some(entry)).then_some((number, new))
+                },
+            );
             Vec::from_iter(edits).into_iter().for_each(|(number, new)| self.set(changes, log, number, new));
         }
     }

@@ -51,7 +51,12 @@ impl PasswordJob {
     }
 
     /// Hashes `password` if `old` matches `old_hash`.
-    pub fn replace(number: u64, password: Secret, (old, old_hash): (Secret, String), secrets: &mut SecretSource) -> Self {
+    pub fn replace(
+        number: u64,
+        password: Secret,
+        (old, old_hash): (Secret, String),
+        secrets: &mut SecretSource,
+    ) -> Self {
         Self { number, password, work: Work::Replace { old, old_hash, salt: secrets.salt() } }
     }
 
@@ -63,7 +68,8 @@ impl PasswordJob {
         let argon2 = Argon2::default();
         // Keyboards differ in how they compose an accent.
         let composed = |password: &Secret| password.0.nfkc().collect::<String>().into_bytes();
-        let matches = |password: &Secret, hash: &str| argon2.verify_password(&composed(password), hash).is_ok();
+        let matches =
+            |password: &Secret, hash: &str| argon2.verify_password(&composed(password), hash).is_ok();
         let hashed = |salt: &[u8]| {
             argon2.hash_password_with_salt(&composed(&self.password), salt).ok().map(|it| it.to_string())
         };

@@ -93,7 +93,11 @@ impl Profiles {
         toggle(&mut self.by_number, (profile.number, id), present);
         self.lookalikes.set(name, present);
         for link in &profile.links {
-            _ = if present { self.by_identity.insert(link.clone(), id) } else { self.by_identity.remove(link) };
+            _ = if present {
+                self.by_identity.insert(link.clone(), id)
+            } else {
+                self.by_identity.remove(link)
+            };
         }
         if !profile.name_approved.unwrap_or(!profile.needs_approval) {
             toggle(&mut self.hidden, name.clone(), present);

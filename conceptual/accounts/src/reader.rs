@@ -10,10 +10,10 @@ use dee_admin_protocol::accounts::{
 };
 use dee_admin_protocol::{AdminError, AdminErrorKind};
 use dee_client_protocol::message::GuestProof;
-use dee_model::tr;
 use dee_model::ids::EntityId;
 use dee_model::secret::Secret;
 use dee_model::time::Time;
+use dee_model::tr;
 
 pub use self::export::AccountExport;
 use crate::error::{conflict, missing, name_taken, unauthenticated};
@@ -144,7 +144,9 @@ impl<'a, A: Avatars> AccountReader<'a, A> {
             (None | Some(Owner::Unclaimed), _) if !self.tokens.named().contains_key(name) => {
                 Ok(Access::FirstVisit(visitor.unwrap_or(Owner::Operator)))
             }
-            _ if self.has_links(name) => Err(conflict(format!("{name:?} is taken; if it is yours, sign in with your provider"))),
+            _ if self.has_links(name) => {
+                Err(conflict(format!("{name:?} is taken; if it is yours, sign in with your provider")))
+            }
             _ => Err(conflict(format!(
                 "the name {name:?} is taken; if it is yours, play from the computer that first used it, or ask the \
                  world's operator for a token"

@@ -71,7 +71,11 @@ impl Tokens {
                 _ = if present { self.named.insert(name.clone(), id) } else { self.named.remove(name) };
             }
             bearer @ (Bearer::Reset(_) | Bearer::Ticket(_)) => {
-                _ = if present { self.single_use.insert(bearer.clone(), id) } else { self.single_use.remove(bearer) };
+                _ = if present {
+                    self.single_use.insert(bearer.clone(), id)
+                } else {
+                    self.single_use.remove(bearer)
+                };
             }
             Bearer::Pass => {}
         }

@@ -9,10 +9,10 @@ use dee_admin_protocol::accounts::{Account, AccountRole, Caller, Grant, Moderati
 use dee_admin_protocol::{AdminError, AdminErrorKind};
 use dee_client_protocol::message::check_name;
 use dee_cluster_protocol::message::Violation;
-use dee_model::tr;
 use dee_model::ids::EntityId;
 use dee_model::secret::Secret;
 use dee_model::time::Time;
+use dee_model::tr;
 
 use self::credentials::TICKET_PREFIX;
 pub use self::credentials::is_ticket;

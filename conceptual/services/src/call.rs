@@ -35,14 +35,17 @@ pub(crate) fn attempt(http: &HttpClient, environment: &Environment, call: &Servi
     match exchange(http, environment, call, &mut redactor) {
         Ok(reply) => {
             let body = reply.body().strip_prefix("\u{feff}".as_bytes()).unwrap_or(reply.body());
-            let retry_after = reply.headers().get(header::RETRY_AFTER).and_then(|it| it.to_str().ok()?.parse().ok());
+            let retry_after =
+                reply.headers().get(header::RETRY_AFTER).and_then(|it| it.to_str().ok()?.parse().ok());
             ServiceOutcome::Replied {
                 status: reply.status().as_u16(),
                 json: serde_json::from_slice(body).ok().map(|json| redactor.json(json)),
                 retry_after: retry_after.map(|seconds: u32| Duration::from_secs(seconds.into())),
             }
         }
-        Err(CallError::Http(error)) if !matches!(error, HttpError::UnsafeUrl | HttpError::TooLarge { .. }) => {
+        Err(CallError::Http(error))
+            if !matches!(error, HttpError::UnsafeUrl | HttpError::TooLarge { .. }) =>
+        {
             ServiceOutcome::Unreachable(error.to_string())
         }
         Err(error) => ServiceOutcome::Failed(error.to_string()),
@@ -58,7 +61,9 @@ fn exchange(
     let deadline = Instant::now() + call.service.timeout;
     let base = match &call.service.address {
         ServiceAddress::Url(url) => safe_url(url)?,
-        ServiceAddress::UrlEnv(name) => safe_url(environment.get(name)?).inspect(|url| redactor.add_url(url))?,
+        ServiceAddress::UrlEnv(name) => {
+            safe_url(environment.get(name)?).inspect(|url| redactor.add_url(url))?
+        }
     };
     let mut url = within(&base, with_path(&base, &call.request.path)).ok_or(CallError::PathEscapes)?;
     let mut headers = headers(environment, call, redactor)?;
@@ -70,7 +75,8 @@ fn exchange(
         let reply = http.send(request, deadline, MAX_SERVICE_BODY_BYTES)?;
         let location = reply.headers().get(header::LOCATION).and_then(|it| it.to_str().ok());
         let Some(location) = location.filter(|_| reply.status().is_redirection()) else { return Ok(reply) };
-        url = url.join(location).ok().and_then(|next| within(&base, next)).ok_or(CallError::RedirectEscapes)?;
+        url =
+            url.join(location).ok().and_then(|next| within(&base, next)).ok_or(CallError::RedirectEscapes)?;
         // Browsers do this after 301 and 302 too, but then a request would seem to succeed without being made.
         if reply.status() == 303 {
             (method, body) = ("GET", "");
@@ -85,7 +91,11 @@ fn with_path(base: &Url, path: &str) -> Url {
     let (path, query) = path.split_once('?').map_or((path, None), |(path, query)| (path, Some(query)));
     let mut url = base.clone();
     if !path.is_empty() {
-        url.set_path(&format!("{}/{}", base.path().trim_end_matches('/'), path.strip_prefix('/').unwrap_or(path)));
+        url.set_path(&format!(
+            "{}/{}",
+            base.path().trim_end_matches('/'),
+            path.strip_prefix('/').unwrap_or(path)
+        ));
     }
     let queries = Vec::from_iter(base.query().into_iter().chain(query));
     url.set_query(Some(queries.join("&")).filter(|query| !query.is_empty()).as_deref());
@@ -100,12 +110,18 @@ fn within(base: &Url, mut url: Url) -> Option<Url> {
     safe_url(url.as_str()).ok().filter(|_| is_within)
 }
 
-fn headers(environment: &Environment, call: &ServiceCall, redactor: &mut Redactor) -> Result<HeaderMap, CallError> {
+fn headers(
+    environment: &Environment,
+    call: &ServiceCall,
+    redactor: &mut Redactor,
+) -> Result<HeaderMap, CallError> {
     let mut headers = HeaderMap::from_iter([(header::ACCEPT, JSON)]);
     headers.extend(call.request.json.as_ref().map(|_| (header::CONTENT_TYPE, JSON)));
     let mut insert = |name: &str, value: &str| {
         let parsed = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
-        parsed.map(|(name, value)| _ = headers.insert(name, value)).ok_or_else(|| CallError::Header(name.to_owned()))
+        parsed
+            .map(|(name, value)| _ = headers.insert(name, value))
+            .ok_or_else(|| CallError::Header(name.to_owned()))
     };
     for (name, variable) in &call.service.headers_env {
         let value = environment.get(variable)?;

@@ -87,7 +87,11 @@ impl HttpClient {
         }
     }
 
-    fn run(&self, request: Request<impl AsSendBody>, deadline: Instant) -> Result<Response<ureq::Body>, HttpError> {
+    fn run(
+        &self,
+        request: Request<impl AsSendBody>,
+        deadline: Instant,
+    ) -> Result<Response<ureq::Body>, HttpError> {
         let agent = self.0.get_or_init(make_agent);
         let left = deadline.checked_duration_since(Instant::now()).ok_or(HttpError::TimedOut)?;
         Ok(agent.run(agent.configure_request(request).timeout_global(Some(left)).build())?)

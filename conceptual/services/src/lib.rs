@@ -61,13 +61,23 @@ impl ServiceClient {
     pub fn ask_provider(&self, job: ProviderJob) {
         let (number, lane) = (job.number, format!("sign_in.{}", job.step.provider));
         let ask = move |shared: &Shared| {
-            let result = shared.providers.ask(&shared.http, &shared.environment, job).map_err(AdminError::from);
+            let result =
+                shared.providers.ask(&shared.http, &shared.environment, job).map_err(AdminError::from);
             Outcome::Provider(ProviderOutcome { number, result })
         };
-        self.start(lane, ask, Outcome::Provider(ProviderOutcome { number, result: Err(AdminError::unavailable(BROKEN)) }));
+        self.start(
+            lane,
+            ask,
+            Outcome::Provider(ProviderOutcome { number, result: Err(AdminError::unavailable(BROKEN)) }),
+        );
     }
 
-    fn start(&self, lane: String, work: impl FnOnce(&Shared) -> Outcome + Send + 'static, otherwise: Outcome) {
+    fn start(
+        &self,
+        lane: String,
+        work: impl FnOnce(&Shared) -> Outcome + Send + 'static,
+        otherwise: Outcome,
+    ) {
         let mut delivery = Delivery { shared: self.shared.clone(), outcome: Some(otherwise) };
         self.pool.run(lane, Box::new(move || delivery.fill(work)));
     }

@@ -29,7 +29,11 @@ impl Pool {
         let lane = lanes.entry(name.clone()).or_default();
         if lane.threads == 0 || lane.threads < MAX_LANE_THREADS && threads < MAX_THREADS {
             let (pool, its_lane) = (self.clone(), name.clone());
-            if std::thread::Builder::new().name("service".into()).spawn(move || pool.work(&its_lane, job)).is_ok() {
+            if std::thread::Builder::new()
+                .name("service".into())
+                .spawn(move || pool.work(&its_lane, job))
+                .is_ok()
+            {
                 lane.threads += 1;
             } else if lane.threads == 0 {
                 lanes.remove(&name);

@@ -18,8 +18,8 @@ use openidconnect::core::{
 };
 use openidconnect::{
     AuthType, AuthorizationCode, ClaimsVerificationError, ClientId, ClientSecret, CsrfToken, DiscoveryError,
-    EndpointMaybeSet, EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, PkceCodeChallenge,
-    PkceCodeVerifier, RedirectUrl, RequestTokenError, TokenResponse,
+    EndpointMaybeSet, EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce,
+    PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, RequestTokenError, TokenResponse,
 };
 
 use crate::http::{HttpClient, HttpError, is_loopback, safe_url};
@@ -33,7 +33,14 @@ const DISCOVERY_LIFETIME: Duration = Duration::from_secs(600);
 /// The limit that OpenID Connect sets.
 const MAX_SUBJECT_BYTES: usize = 255;
 
-type Client = CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
+type Client = CoreClient<
+    EndpointSet,
+    EndpointNotSet,
+    EndpointNotSet,
+    EndpointNotSet,
+    EndpointMaybeSet,
+    EndpointMaybeSet,
+>;
 
 /// None quotes the provider's reply, which could echo the client's secret.
 #[derive(Debug, thiserror::Error)]
@@ -58,7 +65,8 @@ pub(crate) enum ProviderError {
 
 impl From<ProviderError> for AdminError {
     fn from(error: ProviderError) -> Self {
-        let is_refusal = matches!(error, ProviderError::State | ProviderError::Refused(_) | ProviderError::Token(_));
+        let is_refusal =
+            matches!(error, ProviderError::State | ProviderError::Refused(_) | ProviderError::Token(_));
         let kind = if is_refusal { AdminErrorKind::Unauthenticated } else { AdminErrorKind::Unavailable };
         Self::new(kind, error.to_string())
     }
@@ -113,7 +121,11 @@ impl Flow<'_> {
         let verifier = PkceCodeVerifier::new(self.derive(&flow, "verifier"));
         let (url, ..) = self
             .client()?
-            .authorize_url(CoreAuthenticationFlow::AuthorizationCode, || CsrfToken::new(state), || Nonce::new(nonce))
+            .authorize_url(
+                CoreAuthenticationFlow::AuthorizationCode,
+                || CsrfToken::new(state),
+                || Nonce::new(nonce),
+            )
             .set_pkce_challenge(PkceCodeChallenge::from_code_verifier_sha256(&verifier))
             .url();
         Ok(Authorization { url: safe_url(url.as_str())?.into(), flow })
@@ -176,7 +188,8 @@ impl Flow<'_> {
     fn client(&self) -> Result<Client, ProviderError> {
         let metadata = self.metadata()?;
         let methods = metadata.token_endpoint_auth_methods_supported();
-        let takes_basic = methods.is_none_or(|methods| methods.contains(&CoreClientAuthMethod::ClientSecretBasic));
+        let takes_basic =
+            methods.is_none_or(|methods| methods.contains(&CoreClientAuthMethod::ClientSecretBasic));
         let id = ClientId::new(self.provider.client_id.clone());
         Ok(CoreClient::from_provider_metadata(metadata, id, self.client_secret.clone())
             .set_auth_type(if takes_basic { AuthType::BasicAuth } else { AuthType::RequestBody })
@@ -201,7 +214,9 @@ impl Flow<'_> {
 
     /// A provider elsewhere may not name an endpoint on this machine.
     fn send(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
-        if is_loopback(&safe_url(&request.uri().to_string())?) && !is_loopback(&safe_url(&self.provider.issuer)?) {
+        if is_loopback(&safe_url(&request.uri().to_string())?)
+            && !is_loopback(&safe_url(&self.provider.issuer)?)
+        {
             return Err(HttpError::UnsafeUrl);
         }
         self.http.send(request, self.deadline, MAX_REPLY_BYTES)

@@ -19,7 +19,8 @@ pub struct Environment(pub HashMap<String, String>);
 
 impl Environment {
     pub fn of_process() -> Self {
-        let variables = std::env::vars_os().map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let variables =
+            std::env::vars_os().map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         Self(variables.flatten().collect())
     }
 
@@ -37,7 +38,10 @@ pub(crate) struct Redactor(Vec<String>);
 impl Redactor {
     /// A header such as `Bearer abc` may come back without its scheme.
     pub(crate) fn add_header(&mut self, value: &str) {
-        [value].into_iter().chain(value.split_once(' ').map(|(_, rest)| rest.trim())).for_each(|it| self.add(it));
+        [value]
+            .into_iter()
+            .chain(value.split_once(' ').map(|(_, rest)| rest.trim()))
+            .for_each(|it| self.add(it));
     }
 
     /// A webhook has its key in its path or its query.
@@ -67,7 +71,9 @@ impl Redactor {
             Json::String(text) => self.text(text).into(),
             Json::Number(number) if is_secret(number.to_string()) => REDACTED.into(),
             Json::Array(items) => items.into_iter().map(|item| self.json(item)).collect(),
-            Json::Object(entries) => entries.into_iter().map(|(key, it)| (self.text(key), self.json(it))).collect(),
+            Json::Object(entries) => {
+                entries.into_iter().map(|(key, it)| (self.text(key), self.json(it))).collect()
+            }
             other => other,
         }
     }

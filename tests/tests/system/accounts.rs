@@ -36,12 +36,21 @@ fn a_player_changes_a_password_with_the_old_one() {
     let player = web.sign_up(NAME);
     player.get("/api/me");
     let change = |old, new| {
-        player.submit(&player.get("/api"), "change_password", json!({ "name": NAME, "password": old, "new_password": new }))
+        player.submit(
+            &player.get("/api"),
+            "change_password",
+            json!({ "name": NAME, "password": old, "new_password": new }),
+        )
     };
-    assert_eq!([change("wrong horse", "battery staple").status, change("correct horse", "short").status], [401, 422]);
+    assert_eq!(
+        [change("wrong horse", "battery staple").status, change("correct horse", "short").status],
+        [401, 422]
+    );
     let renewed = web.holding(&change("correct horse", "battery staple").ok());
     assert_eq!(status(&player, "/api/me"), 401);
-    until("it is put out", || (world.eval(&format!("dee.account(dee.player('{NAME}')).online")) == false).then_some(()));
+    until("it is put out", || {
+        (world.eval(&format!("dee.account(dee.player('{NAME}')).online")) == false).then_some(())
+    });
     until("it is back", || (status(&renewed, "/api/me") == 200).then_some(()));
     assert!(!signs_in(&web, "correct horse") && signs_in(&web, "battery staple"));
 }
@@ -55,7 +64,9 @@ fn a_reset_link_works_once_and_ends_the_old_sessions() {
         let link = success(&mut world.command(&["account", "reset", NAME]));
         link.trim().strip_prefix(&format!("{}/#reset=", web.origin)).unwrap().to_owned()
     };
-    let reset = |code: &str, password| web.send("POST", "/api/password-resets", json!({ "code": code, "password": password }));
+    let reset = |code: &str, password| {
+        web.send("POST", "/api/password-resets", json!({ "code": code, "password": password }))
+    };
     let (replaced, code) = (make(), make());
     assert_eq!(reset(&replaced, "battery staple").status, 401);
     assert_eq!(reset(player.token.as_ref().unwrap(), "battery staple").status, 401);
@@ -64,13 +75,17 @@ fn a_reset_link_works_once_and_ends_the_old_sessions() {
     assert_eq!(files_with(&world, &code), [""; 0]);
 
     world.replace("conceptual");
-    let grant = until("the gateway is back", || Some(reset(&code, "battery staple")).filter(|it| it.status != 503)).ok();
+    let grant =
+        until("the gateway is back", || Some(reset(&code, "battery staple")).filter(|it| it.status != 503))
+            .ok();
     assert_eq!([status(&web.holding(&grant), "/api/me"), status(&player, "/api/me")], [200, 401]);
     assert_eq!(reset(&code, "another staple").status, 401);
     assert!(!signs_in(&web, "correct horse") && signs_in(&web, "battery staple"));
     let audit = Api::with_role(&world, "operator").get("/api/audit").to_string();
     assert!(audit.contains("make a link that resets") && audit.contains("set a password with a reset link"));
-    assert!(failure(&mut world.command(&["account", "reset", "nobody"])).contains("there is no account named"));
+    assert!(
+        failure(&mut world.command(&["account", "reset", "nobody"])).contains("there is no account named")
+    );
 }
 
 /// A player who holds the hat, has spoken, and has reported another and been reported.
@@ -96,7 +111,10 @@ fn an_export_has_all_that_is_stored_and_a_players_own_keeps_others_secrets() {
     let own = player.get("/api/me/export");
     for export in [&all, &own] {
         assert_eq!((&export["account"]["name"], &export["has_password"]), (&json!(NAME), &json!(true)));
-        assert_eq!((&export["avatar"]["fields"]["coins"], &export["held"][0]["type"]), (&json!(5), &json!("top_hat")));
+        assert_eq!(
+            (&export["avatar"]["fields"]["coins"], &export["held"][0]["type"]),
+            (&json!(5), &json!("top_hat"))
+        );
         assert_eq!(export["chat"].as_array().unwrap().len(), 1);
         assert_eq!(export["chat"][0]["text"], "I live at 12 Acacia Avenue");
         assert_eq!(export["reports"][1]["text"], "whistles");
@@ -112,7 +130,11 @@ fn an_erased_account_leaves_nothing_in_the_store_and_frees_its_name() {
     let (player, other) = player_with_a_past(&world);
     let operator = Api::with_role(&world, "operator");
     let keyed = [("idempotency-key", "one")];
-    let unmute = || operator.raw("POST", &format!("/api/accounts/{NAME}/actions"), &keyed, br#"{"action":"unmute"}"#).status;
+    let unmute = || {
+        operator
+            .raw("POST", &format!("/api/accounts/{NAME}/actions"), &keyed, br#"{"action":"unmute"}"#)
+            .status
+    };
     assert_eq!(unmute(), 200);
     player.raw("DELETE", "/api/me", &keyed, &[]).ok();
     player.get("/api/me");
@@ -143,7 +165,13 @@ fn a_player_erases_their_own_account_unless_it_has_a_role() {
     let world = parlour::start();
     let (player, other) = player_with_a_past(&world);
     let erase = |api: &Api, name: &str| {
-        api.raw("POST", "/api/me/erasure", &[("idempotency-key", name)], json!({ "name": name }).to_string().as_bytes()).status
+        api.raw(
+            "POST",
+            "/api/me/erasure",
+            &[("idempotency-key", name)],
+            json!({ "name": name }).to_string().as_bytes(),
+        )
+        .status
     };
     world.eval("dee.account(dee.player('olga')):set_role('moderator')");
     assert_eq!([erase(&player, "olga"), erase(&other, "olga"), erase(&player, NAME)], [422, 409, 204]);
@@ -155,7 +183,12 @@ fn a_player_erases_their_own_account_unless_it_has_a_role() {
 fn a_native_sign_in_takes_only_a_ticket_with_its_own_state() {
     assert!(BrowserSignIn::start("file:///tmp/", "studio").is_err());
     let sign_in = BrowserSignIn::start("http://127.0.0.1/", "studio").unwrap();
-    let (state, port) = sign_in.url().strip_prefix("http://127.0.0.1/sign-in/studio?state=").unwrap().split_once("&port=").unwrap();
+    let (state, port) = sign_in
+        .url()
+        .strip_prefix("http://127.0.0.1/sign-in/studio?state=")
+        .unwrap()
+        .split_once("&port=")
+        .unwrap();
     let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
     let visit = |query: String| agent.get(format!("http://127.0.0.1:{port}/?{query}")).call().is_ok();
     assert!(!visit("state=another&ticket=planted&name=mallory".into()) && !visit("ticket=planted".into()));

@@ -24,7 +24,9 @@ fn role_for(method: &str, path: &str) -> Option<&'static str> {
     let under = |prefixes: &[&str]| prefixes.iter().any(|prefix| path.starts_with(&format!("/api/{prefix}")));
     Some(match (method, path) {
         ("GET", "/api") | ("POST", "/api/accounts" | "/api/sessions") => return None,
-        ("POST", "/api/passwords" | "/api/password-resets" | "/api/provider-sessions" | "/api/links") => return None,
+        ("POST", "/api/passwords" | "/api/password-resets" | "/api/provider-sessions" | "/api/links") => {
+            return None;
+        }
         ("GET", "/api/entities/{id}") | (_, "/api/entities/{id}/verbs/{verb}") => "player",
         _ if under(&["me", "events", "sessions"]) => "player",
         _ if under(&[

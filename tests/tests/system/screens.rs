@@ -86,8 +86,20 @@ fn smithy() -> World {
 fn a_screen_is_read_out_and_used_by_typing() {
     let world = smithy();
     let lines = [
-        "work", "press make sword", "press make", "2", "3", "set words for the King", "5 12", "set count to 3",
-        "set colour blue", "press order", "drag helmet to head", "screens", "close", "screens",
+        "work",
+        "press make sword",
+        "press make",
+        "2",
+        "3",
+        "set words for the King",
+        "5 12",
+        "set count to 3",
+        "set colour blue",
+        "press order",
+        "drag helmet to head",
+        "screens",
+        "close",
+        "screens",
     ];
     let expected = [
         "Forge\n  Iron: 3\n  sword; 1. Make\n  anvil; 2. Make\n  crown; 3. Make (not now)\n  Tab: Orders\n",
@@ -106,10 +118,20 @@ fn a_screen_is_read_out_and_used_by_typing() {
         "No screen is open.",
     ];
     assert_in_order(&typing(&world, &[], &lines), &expected);
-    assert_eq!(world.eval("local it = dee.player('ada') return it.worn, it.motto"), json!(["helmet", "3 nails for the King blue"]));
+    assert_eq!(
+        world.eval("local it = dee.player('ada') return it.worn, it.motto"),
+        json!(["helmet", "3 nails for the King blue"])
+    );
 
-    let french = typing(&world, &["--locale", "fr_CA.UTF-8"], &["work", "press forger anvil", "close", "language en", "work"]);
-    assert_in_order(&french, &["1. Forger", "3 clous for", "C'est trop lourd.", "Forge est fermé.", "1. Make"]);
+    let french = typing(
+        &world,
+        &["--locale", "fr_CA.UTF-8"],
+        &["work", "press forger anvil", "close", "language en", "work"],
+    );
+    assert_in_order(
+        &french,
+        &["1. Forger", "3 clous for", "C'est trop lourd.", "Forge est fermé.", "1. Make"],
+    );
 }
 
 fn widget<'a>(me: &'a Json, text: &str) -> &'a Json {
@@ -132,7 +154,8 @@ fn a_screen_is_read_and_used_over_http() {
 
     let me = ada.submit(widget(&me, "Order"), "press", json!({ "words": "please", "count": 2 })).ok();
     widget(&me, "2 nails please red");
-    let me = ada.submit(widget(&me, "Head"), "drop", json!({ "dragged": widget(&me, "Helmet")["value"] })).ok();
+    let me =
+        ada.submit(widget(&me, "Head"), "drop", json!({ "dragged": widget(&me, "Helmet")["value"] })).ok();
     assert_eq!(widget(&me, "Head")["value"], "helmet");
 
     let french = ada.raw("GET", "/api/me", &[("accept-language", "en;q=0.5, de, fr-CA;q=0.8")], &[]).ok();
@@ -143,7 +166,8 @@ fn a_screen_is_read_and_used_over_http() {
     assert_eq!(ada.raw("DELETE", "/api/me/screens/forge", &[], &[]).status, 404);
 
     world.eval("dee.team(dee.player('ada'), 'red')");
-    let detail = &Api::with_role(&world, "designer").get(&format!("/api/entities/{}", me["avatar"]["id"]))["detail"];
+    let detail =
+        &Api::with_role(&world, "designer").get(&format!("/api/entities/{}", me["avatar"]["id"]))["detail"];
     assert_eq!([&detail["team"], &detail["fields"]["motto"]], ["red", "2 nails please red"]);
     assert_eq!(world.json(&["account", "export", "ada"])["locale"], "fr-CA");
 }
@@ -161,7 +185,9 @@ fn anyone_may_fetch_the_title_screen_and_only_its_assets() {
 
     let picture = include_bytes!("../../../conceptual/compiler/tests/compiler/fixtures/interlaced_2x3.png");
     std::fs::create_dir(world.game().join("assets")).unwrap();
-    ["cover.png", "spoiler.png"].iter().for_each(|name| std::fs::write(world.game().join("assets").join(name), picture).unwrap());
+    ["cover.png", "spoiler.png"]
+        .iter()
+        .for_each(|name| std::fs::write(world.game().join("assets").join(name), picture).unwrap());
     world.save("game.toml", "title = 'Smithy'\navatar = 'smith'\n[theme]\ntitle_picture = 'cover.png'");
     until("it is live", || title("/title").theme.title_picture.clone());
     let cover = web.raw("GET", "/title/assets/cover.png", &[], &[]);

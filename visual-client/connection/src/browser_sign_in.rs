@@ -56,11 +56,16 @@ impl BrowserSignIn {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         listener.set_nonblocking(true)?;
         let (state, port) = (format!("{:032x}", rand::random::<u128>()), listener.local_addr()?.port());
-        url.path_segments_mut().expect("a web address has a path").pop_if_empty().extend(["sign-in", provider]);
+        url.path_segments_mut()
+            .expect("a web address has a path")
+            .pop_if_empty()
+            .extend(["sign-in", provider]);
         url.set_query(Some(&format!("state={state}&port={port}")));
         let outcome = Arc::default();
         let waiting = Arc::downgrade(&outcome);
-        thread::Builder::new().name("sign-in".to_owned()).spawn(move || listen(&listener, &state, &waiting))?;
+        thread::Builder::new()
+            .name("sign-in".to_owned())
+            .spawn(move || listen(&listener, &state, &waiting))?;
         Ok(Self { url, outcome })
     }
 
@@ -90,8 +95,10 @@ fn answer(mut stream: &TcpStream, state: &str) -> io::Result<Option<Outcome>> {
     stream.set_read_timeout(Some(READ_TIMEOUT))?;
     let lines = BufReader::new(stream.take(MAX_REQUEST_BYTES)).lines().map_while(Result::ok);
     let head = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
-    let query = head.first().and_then(|line| line.strip_prefix("GET /?")?.split(' ').next()).unwrap_or_default();
-    let value = |name| form_urlencoded::parse(query.as_bytes()).find(|it| it.0 == name).map(|it| it.1.into_owned());
+    let query =
+        head.first().and_then(|line| line.strip_prefix("GET /?")?.split(' ').next()).unwrap_or_default();
+    let value =
+        |name| form_urlencoded::parse(query.as_bytes()).find(|it| it.0 == name).map(|it| it.1.into_owned());
     let outcome = value("state").filter(|given| given == state).map(|_| {
         let ticket = Secret(value("ticket").ok_or_else(|| value("error").unwrap_or_default())?);
         Ok(Ticket { ticket, name: value("name").unwrap_or_default(), is_new: value("new").is_some() })

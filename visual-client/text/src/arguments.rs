@@ -1,9 +1,9 @@
 //! Parses a verb's arguments, and shows how to type them.
 
-use dee_model::tr;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::{Argument, ValueKind, Verb};
 use dee_model::space::Vector;
+use dee_model::tr;
 use dee_model::value::Value;
 
 use crate::phrase::Phrase;
@@ -20,7 +20,12 @@ pub(crate) fn arguments(
 }
 
 /// Reads the words after a command as the arguments that a screen leaves open.
-pub(crate) fn open_arguments(things: &[Thing], command: &str, open: &[Argument], words: &Phrase) -> Result<Vec<(String, Value)>, PlayerRefusal> {
+pub(crate) fn open_arguments(
+    things: &[Thing],
+    command: &str,
+    open: &[Argument],
+    words: &Phrase,
+) -> Result<Vec<(String, Value)>, PlayerRefusal> {
     let wanted = wanted(open, &[]);
     read(things, &wanted, words).ok_or_else(|| what_to_type(things, command, &wanted))
 }
@@ -124,9 +129,12 @@ pub(crate) fn usage_error(
 fn what_to_type(things: &[Thing], command: &str, wanted: &[&Argument]) -> PlayerRefusal {
     let usage = tr!("Type: {command}.", command = command.trim().to_owned() + &blanks(wanted));
     match here(things).filter(|_| wanted.iter().any(|arg| arg.kind == ValueKind::Vector)) {
-        Some(here) => {
-            tr!("{usage} A position is X Y Z, a thing's name, or `here`, which is {here}.", usage = usage, here = position(here)).into()
-        }
+        Some(here) => tr!(
+            "{usage} A position is X Y Z, a thing's name, or `here`, which is {here}.",
+            usage = usage,
+            here = position(here)
+        )
+        .into(),
         None => usage.into(),
     }
 }

@@ -3,9 +3,9 @@
 //! A line is a button's label or its verb, and then the name of its row and the arguments that it leaves open, in
 //! either order, such as `buy chair at 3 0 4`. The row need not be named if only one has such a button.
 
-use dee_model::tr;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::{Button, Panel, Row};
+use dee_model::tr;
 use dee_model::value::Value;
 
 use crate::arguments::{arguments, usage_error};

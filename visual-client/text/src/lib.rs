@@ -15,6 +15,7 @@ mod screens;
 mod session;
 mod thing;
 mod updates;
+mod widgets;
 
 use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -42,7 +43,12 @@ pub enum PlayError {
 
 /// Joins a world, and runs each line of standard input as a command until `quit` or the end of the input.
 /// Without a locale it takes the system's.
-pub fn play(name: &str, credential: Credential, gateways: Gateways, locale: Option<String>) -> Result<(), PlayError> {
+pub fn play(
+    name: &str,
+    credential: Credential,
+    gateways: Gateways,
+    locale: Option<String>,
+) -> Result<(), PlayError> {
     let mut last_place = None;
     let keep_waiting = |place| {
         if last_place.replace(place) != Some(place) {
@@ -50,7 +56,8 @@ pub fn play(name: &str, credential: Credential, gateways: Gateways, locale: Opti
         }
         true
     };
-    let player = HeadlessPlayer::enter_with(name, credential, gateways, locale.or_else(system_locale), keep_waiting)?;
+    let player =
+        HeadlessPlayer::enter_with(name, credential, gateways, locale.or_else(system_locale), keep_waiting)?;
     let session = Session::start(name, player);
     let (done, ended) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
@@ -67,7 +74,8 @@ pub fn play(name: &str, credential: Credential, gateways: Gateways, locale: Opti
 }
 
 fn system_locale() -> Option<String> {
-    let mut variables = ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().filter_map(|name| std::env::var(name).ok());
+    let mut variables =
+        ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().filter_map(|name| std::env::var(name).ok());
     locale::normalise(&variables.find(|tag| !tag.is_empty())?)
 }
 

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use dee_brain::{Aim, HeadlessPlayer, MAX_PRESS, Ride, Situation, Target};
-use dee_model::tr;
 use dee_model::input::Controls;
 use dee_model::interface::PlayerRefusal;
 use dee_model::space::Vector;
+use dee_model::tr;
 
 use crate::arguments::coordinates;
 use crate::narrator::{compass_point, heading};
@@ -55,7 +55,8 @@ pub(crate) fn execute(
 fn list_modes(Situation { modes, .. }: &Situation) {
     let described = Vec::from_iter(modes.iter().map(|mode| {
         let state = [(!mode.is_allowed, tr!("not now")), (mode.is_on, tr!("on"))].into_iter().find(|it| it.0);
-        mode.name.replace('_', " ") + &state.map(|(_, state)| format!(" ({})", translate(state))).unwrap_or_default()
+        mode.name.replace('_', " ")
+            + &state.map(|(_, state)| format!(" ({})", translate(state))).unwrap_or_default()
     }));
     say(if described.is_empty() {
         tr!("You have no modes.").to_owned()
@@ -78,7 +79,9 @@ fn switch_mode(
     let mode = situation.modes.iter().find(|mode| Phrase::of_name(&mode.name).words() == name)?;
     let is_on = wanted.unwrap_or(!mode.is_on);
     let outcome = player.set_mode(&mode.name, is_on);
-    Some(outcome.map(|()| say(format!("{}: {}.", name.join(" "), translate(if is_on { tr!("on") } else { tr!("off") })))))
+    Some(outcome.map(|()| {
+        say(format!("{}: {}.", name.join(" "), translate(if is_on { tr!("on") } else { tr!("off") })))
+    }))
 }
 
 fn direction(word: &str) -> Option<Vector> {
@@ -132,7 +135,9 @@ fn report_travel(player: &HeadlessPlayer, way: Vector) {
     let level = (way.xz().norm(), compass_point(way));
     let parts = [level, (way.y.abs(), translate(if way.y > 0.0 { tr!("up") } else { tr!("down") }))];
     let parts = parts.into_iter().filter(|(metres, _)| *metres >= 0.5);
-    let parts = Vec::from_iter(parts.map(|(metres, way)| tr!("{n} m {direction}", n = metres.round(), direction = way)));
+    let parts = Vec::from_iter(
+        parts.map(|(metres, way)| tr!("{n} m {direction}", n = metres.round(), direction = way)),
+    );
     say(if parts.is_empty() {
         tr!("You are where you were.").to_owned()
     } else {
@@ -153,7 +158,9 @@ pub(crate) fn aim_named(things: &[Thing], name: &Phrase) -> Result<Aim, PlayerRe
         (_, Some(place)) => Ok(Aim::At(Target::Position(place))),
         _ => {
             let seen = &find(things, &name)?.seen;
-            seen.position.map(|_| Aim::At(Target::Entity(seen.entity))).ok_or(tr!("You are holding that.").into())
+            seen.position
+                .map(|_| Aim::At(Target::Entity(seen.entity)))
+                .ok_or(tr!("You are holding that.").into())
         }
     }
 }

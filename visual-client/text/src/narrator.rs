@@ -1,16 +1,14 @@
 //! Describes the world in sentences.
 
-use std::collections::BTreeMap;
-
-use dee_brain::{HeadlessPlayer, ScreenItem, SeenEntity};
-use dee_model::tr;
+use dee_brain::{HeadlessPlayer, SeenEntity};
 use dee_model::interface::{Dialog, Panel, Range, Verb};
 use dee_model::space::Vector;
+use dee_model::tr;
 use dee_model::value::{Key, Table, Value};
 
 use crate::arguments::{position, rounded, usage};
 use crate::output::{language, say, say_indented, translate};
-use crate::{scenery, screens};
+use crate::scenery;
 
 /// Clockwise from north, which is -Z.
 const COMPASS: [(&str, &str); 8] = [
@@ -35,7 +33,9 @@ pub(crate) fn show_panel(Panel { title, text, rows }: &Panel) {
     title.iter().chain(text).for_each(say);
     let mut numbers = 1..;
     for row in rows {
-        let meter = row.meter.map(|(value, most)| tr!("{value} of {most}", value = format!("{value:.0}"), most = format!("{most:.0}")));
+        let meter = row.meter.map(|(value, most)| {
+            tr!("{value} of {most}", value = format!("{value:.0}"), most = format!("{most:.0}"))
+        });
         let buttons = row
             .buttons
             .iter()
@@ -67,7 +67,9 @@ fn in_words(player: &HeadlessPlayer, value: &Value) -> String {
         Value::Number(number) => rounded(*number),
         Value::Integer(_) | Value::Drift(_) => value.to_json().to_string(),
         Value::Vector(vector) => position(*vector),
-        Value::Entity(other) => player.sight(*other).map_or(translate(tr!("out of sight")), |other| other.label),
+        Value::Entity(other) => {
+            player.sight(*other).map_or(translate(tr!("out of sight")), |other| other.label)
+        }
         Value::Table(table) if table.is_empty() => translate(tr!("nothing")),
         Value::Table(table) => table_in_words(player, table),
     }
@@ -101,7 +103,9 @@ fn whereabouts(player: &HeadlessPlayer, thing: &SeenEntity) -> String {
     match thing.position.map(|position| position - here) {
         None => translate(tr!("held")),
         Some(_) if thing.distance_m < 1.0 => translate(tr!("here")),
-        Some(way) => tr!("{n} m {direction}", n = format!("{:.0}", thing.distance_m), direction = compass_point(way)),
+        Some(way) => {
+            tr!("{n} m {direction}", n = format!("{:.0}", thing.distance_m), direction = compass_point(way))
+        }
     }
 }
 
@@ -134,7 +138,11 @@ pub(crate) fn look_around(player: &HeadlessPlayer, scenery: bool) {
     let listed = if scenery { kinds.len() } else { KINDS_LISTED };
     for (thing, others) in kinds.iter().take(listed) {
         let first = format!("{}, {}", thing.label, whereabouts(player, thing));
-        say_indented(if *others == 0 { first } else { tr!("{first}, and {n} more", first = first, n = others) });
+        say_indented(if *others == 0 {
+            first
+        } else {
+            tr!("{first}, and {n} more", first = first, n = others)
+        });
     }
     if kinds.len() > listed {
         say_indented(tr!("and more further off; `look all` names it"));
@@ -143,9 +151,10 @@ pub(crate) fn look_around(player: &HeadlessPlayer, scenery: bool) {
 
 pub(crate) fn examine(player: &HeadlessPlayer, thing: &SeenEntity) {
     say(format!("{}, {}.", thing.label, whereabouts(player, thing)));
-    thing.position.into_iter().for_each(|at| say_indented(tr!("position: {position}", position = position(at))));
-    let sign = player.with(|replica, now| ScreenItem::of_sign(thing.entity, replica, now));
-    screens::lines(&sign, &BTreeMap::new()).iter().for_each(say_indented);
+    thing
+        .position
+        .into_iter()
+        .for_each(|at| say_indented(tr!("position: {position}", position = position(at))));
     for (name, value) in player.with(|replica, now| replica.fields(thing.entity, now)).unwrap_or_default() {
         say(format!("  {}: {}", name.replace('_', " "), in_words(player, &value)));
     }

@@ -22,7 +22,9 @@ pub(crate) fn translate(text: &str) -> String {
 
 /// Prints text from the world. Control characters in it could drive the terminal, so they become spaces.
 pub(crate) fn say(text: impl AsRef<str>) {
-    translate(text.as_ref()).lines().for_each(|line| _ = writeln!(io::stdout(), "{}", line.replace(char::is_control, " ")));
+    translate(text.as_ref())
+        .lines()
+        .for_each(|line| _ = writeln!(io::stdout(), "{}", line.replace(char::is_control, " ")));
 }
 
 pub(crate) fn say_indented(text: impl AsRef<str>) {
@@ -31,5 +33,8 @@ pub(crate) fn say_indented(text: impl AsRef<str>) {
 
 /// Joins words with "and".
 pub(crate) fn all_of(words: Vec<String>) -> String {
-    words.into_iter().reduce(|first, second| dee_model::tr!("{first} and {second}", first = first, second = second)).unwrap_or_default()
+    words
+        .into_iter()
+        .reduce(|first, second| dee_model::tr!("{first} and {second}", first = first, second = second))
+        .unwrap_or_default()
 }

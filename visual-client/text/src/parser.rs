@@ -5,10 +5,10 @@
 
 use std::cmp::Reverse;
 
-use dee_model::tr;
 use dee_model::catalog::Catalog;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::{Panel, Range, Verb};
+use dee_model::tr;
 use dee_model::value::Value;
 
 use crate::arguments::{arguments, usage_error};
@@ -70,7 +70,11 @@ fn no_such_command(things: &[Thing], catalog: &Catalog, line: &Phrase) -> Player
     let length = known.filter_map(|form| line.begins_with(&form)).max();
     match length.map(|length| line.after(length).trimmed().before_filler()) {
         Some(object) if !object.is_empty() => why_not_object(things, &object),
-        _ => tr!("Nothing here answers to `{word}`. Try `look at THING`, or `help`.", word = line.first(1).typed()).into(),
+        _ => tr!(
+            "Nothing here answers to `{word}`. Try `look at THING`, or `help`.",
+            word = line.first(1).typed()
+        )
+        .into(),
     }
 }
 

@@ -8,14 +8,14 @@ use dee_brain::{ItemKind, ReadScreen, ScreenItem};
 use dee_model::interface::PlayerRefusal;
 use dee_model::tr;
 use dee_model::value::Value;
-use dee_model::widget::{Call, InputControl, InputWidget, Slot};
-use dee_model::widget_reading::{WidgetPath, value_words};
+use dee_model::widget::{Call, Slot};
+use dee_model::widget_reading::WidgetPath;
 
-use crate::arguments::{open_arguments, rounded};
-use crate::narrator::compass_point;
-use crate::output::{language, say, say_indented, translate};
+use crate::arguments::open_arguments;
+use crate::output::{say, say_indented};
 use crate::phrase::Phrase;
 use crate::thing::Thing;
+use crate::widgets::{describe, is_control, lines, read_input};
 
 /// What a line asks of the server.
 pub(crate) enum ScreenAction {
@@ -51,7 +51,9 @@ impl ShownScreen {
     fn replace(&mut self, read: ReadScreen) {
         let input_at = |screen: &ReadScreen, path: &WidgetPath| {
             screen.items.iter().find_map(|item| match &item.kind {
-                ItemKind::Input(input) if item.path == *path => Some((input.name.clone(), input.value.clone())),
+                ItemKind::Input(input) if item.path == *path => {
+                    Some((input.name.clone(), input.value.clone()))
+                }
                 _ => None,
             })
         };
@@ -60,15 +62,26 @@ impl ShownScreen {
     }
 
     /// The control that some words name: by its number, by its label, or by that and the text beside it.
-    fn control(&self, name: &Phrase, is_wanted: impl Fn(&ItemKind) -> bool) -> Option<Result<ScreenItem, PlayerRefusal>> {
+    fn control(
+        &self,
+        name: &Phrase,
+        is_wanted: impl Fn(&ItemKind) -> bool,
+    ) -> Option<Result<ScreenItem, PlayerRefusal>> {
         let (name, items) = (name.trimmed(), &self.read.items);
         if let Ok(number) = name.typed().parse::<usize>() {
-            return self.controls().nth(number.checked_sub(1)?).filter(|it| is_wanted(&it.kind)).cloned().map(Ok);
+            return self
+                .controls()
+                .nth(number.checked_sub(1)?)
+                .filter(|it| is_wanted(&it.kind))
+                .cloned()
+                .map(Ok);
         }
         let score = |item: &ScreenItem| {
-            let beside = items.iter().filter(|it| it.line == item.line && !is_control(it)).map(|it| &*it.text);
+            let beside =
+                items.iter().filter(|it| it.line == item.line && !is_control(it)).map(|it| &*it.text);
             let label = Phrase::new(&item.text).match_score(&name.words());
-            let line = Phrase::new(&Vec::from_iter(beside.chain([&*item.text])).join(" ")).match_score(&name.words());
+            let line = Phrase::new(&Vec::from_iter(beside.chain([&*item.text])).join(" "))
+                .match_score(&name.words());
             (label, line)
         };
         let wanted = || self.controls().filter(|item| is_wanted(&item.kind));
@@ -76,28 +89,40 @@ impl ShownScreen {
         let mut found = wanted().filter(|item| score(item) == best);
         let first = found.next()?;
         // One empty slot is as good as another.
-        let is_alike = |item: &ScreenItem| item.kind == first.kind || matches!(&item.kind, ItemKind::Slot(slot) if slot.holds == Value::Nil);
-        Some(if found.all(is_alike) { Ok(first.clone()) } else { Err(tr!("Which one? Type more of its name, or its number.").into()) })
+        let is_alike = |item: &ScreenItem| {
+            item.kind == first.kind || matches!(&item.kind, ItemKind::Slot(slot) if slot.holds == Value::Nil)
+        };
+        Some(if found.all(is_alike) {
+            Ok(first.clone())
+        } else {
+            Err(tr!("Which one? Type more of its name, or its number.").into())
+        })
     }
 
     /// Fills a call from the screen's inputs, and then from the words that follow its command.
-    fn call(&self, item: &ScreenItem, call: &Call, things: &[Thing], rest: &Phrase) -> Outcome {
+    fn call(
+        &self,
+        item: &ScreenItem,
+        call: &Call,
+        things: &[Thing],
+        (command, rest): (&str, &Phrase),
+    ) -> Outcome {
         if !item.is_enabled {
             return Err(tr!("That cannot be used now.").into());
         }
-        let mut call = call.filled(&self.read.screen.root, &item.path, &|path, _| self.entered.get(path).cloned());
-        let number = self.controls().position(|it| it.path == item.path).unwrap_or_default() + 1;
-        call.args.extend(open_arguments(things, &number.to_string(), &call.open_args, rest)?);
+        let mut call =
+            call.filled(&self.read.screen.root, &item.path, &|path, _| self.entered.get(path).cloned());
+        call.args.extend(open_arguments(things, command, &call.open_args, rest)?);
         Ok(ScreenAction::Use(call, item.text.clone()))
     }
 
     /// Presses a button or a slot, or puts `rest` in an input.
-    fn activate(&mut self, item: &ScreenItem, things: &[Thing], rest: &Phrase) -> Outcome {
+    fn activate(&mut self, item: &ScreenItem, things: &[Thing], (command, rest): (&str, &Phrase)) -> Outcome {
         match &item.kind {
-            ItemKind::Button(call) => self.call(item, call, things, rest),
+            ItemKind::Button(call) => self.call(item, call, things, (command, rest)),
             ItemKind::Slot(slot) => {
                 let call = slot.on_press.as_ref().ok_or(tr!("Type: drag SLOT to SLOT."))?;
-                self.call(item, call, things, rest)
+                self.call(item, call, things, (command, rest))
             }
             ItemKind::Input(input) if item.is_enabled => {
                 self.entered.insert(item.path.clone(), read_input(input, rest)?);
@@ -105,7 +130,7 @@ impl ShownScreen {
                     say(describe(item, &self.entered));
                     return Ok(ScreenAction::None);
                 };
-                self.call(item, call, things, &Phrase::new(""))
+                self.call(item, call, things, (command, &Phrase::new("")))
             }
             _ => Err(tr!("That cannot be used now.").into()),
         }
@@ -129,21 +154,30 @@ impl Screens {
         for read in screens.into_iter().rev() {
             let known = before.iter().position(|it| it.read.name == read.name).map(|at| before.remove(at));
             let (is_new, is_hud) = (known.is_none(), read.screen.anchor.is_some());
-            let mut shown = known.unwrap_or_else(|| ShownScreen { read: read.clone(), entered: BTreeMap::new() });
+            let mut shown =
+                known.unwrap_or_else(|| ShownScreen { read: read.clone(), entered: BTreeMap::new() });
+            let old_controls = Vec::from_iter(shown.controls().cloned());
             let old_lines = if is_new { Vec::new() } else { lines(&shown.read.items, &shown.entered) };
             // A HUD's numbers keep their meaning until it is read again.
-            if (follows_command || shown.read.screen != read.screen) && (!is_hud || self.current != read.name) {
+            if (follows_command || shown.read.screen != read.screen) && (!is_hud || self.current != read.name)
+            {
                 shown.replace(read);
             }
             let mut changed = lines(&shown.read.items, &shown.entered);
             changed.retain(|line| !old_lines.contains(line));
             if is_hud && is_new {
-                say(tr!("Type `screen {name}` to read {title}.", name = shown.read.name, title = shown.title()));
+                say(tr!(
+                    "Type `screen {name}` to read {title}.",
+                    name = shown.read.name,
+                    title = shown.title()
+                ));
             } else if !is_hud && (is_new || !changed.is_empty()) {
                 say(shown.title());
                 changed.iter().for_each(say_indented);
-                self.current.clone_from(&shown.read.name);
-                has_printed = true;
+                if is_new || !shown.controls().eq(&old_controls) {
+                    self.current.clone_from(&shown.read.name);
+                    has_printed = true;
+                }
             }
             self.open.insert(0, shown);
         }
@@ -158,7 +192,11 @@ impl Screens {
 
     pub(crate) fn list(&self) {
         let titles = Vec::from_iter(self.open.iter().map(ShownScreen::title));
-        say(if titles.is_empty() { tr!("No screen is open.").to_owned() } else { tr!("Open: {titles}.", titles = titles.join(", ")) });
+        say(if titles.is_empty() {
+            tr!("No screen is open.").to_owned()
+        } else {
+            tr!("Open: {titles}.", titles = titles.join(", "))
+        });
     }
 
     /// The screen of this name or title or, without one, the one in front.
@@ -166,10 +204,15 @@ impl Screens {
         let name = name.trimmed();
         let words = name.words();
         let score = |it: &ShownScreen| {
-            Phrase::new(it.title()).match_score(&words).max(Phrase::of_name(&it.read.name).match_score(&words))
+            Phrase::new(it.title())
+                .match_score(&words)
+                .max(Phrase::of_name(&it.read.name).match_score(&words))
         };
         let is_any = matches!(words[..], [] | ["screen"]);
-        (0..self.open.len()).rev().filter(|at| is_any || score(&self.open[*at]) > 0).max_by_key(|at| score(&self.open[*at]))
+        (0..self.open.len())
+            .rev()
+            .filter(|at| is_any || score(&self.open[*at]) > 0)
+            .max_by_key(|at| score(&self.open[*at]))
     }
 
     /// Prints a screen in full, from these latest readings.
@@ -186,8 +229,9 @@ impl Screens {
 
     /// Uses the control of this number on the screen that was printed last.
     pub(crate) fn pick(&mut self, number: &str, things: &[Thing], rest: &Phrase) -> Outcome {
-        let (at, item) = self.find(&Phrase::new(number), |_| true).ok_or(tr!("Nothing has that number."))??;
-        self.open[at].activate(&item, things, rest)
+        let (at, item) =
+            self.find(&Phrase::new(number), |_| true).ok_or(tr!("Nothing has that number."))??;
+        self.open[at].activate(&item, things, (number, rest))
     }
 
     /// Reads `press`, `set`, `drag` and `close`. Nothing if the line names no part of a screen, since a game may have
@@ -206,98 +250,73 @@ impl Screens {
         }
     }
 
+    /// Reads a line as a button's label, or as its verb with part of its label at either end of the arguments.
+    pub(crate) fn press_by_name(&mut self, line: &Phrase, things: &[Thing]) -> Option<Outcome> {
+        self.activate(line, things, |kind| matches!(kind, ItemKind::Button(_))).or_else(|| {
+            let verb = line.words().first().map(|verb| verb.to_string())?;
+            let has_verb = |kind: &ItemKind| matches!(kind, ItemKind::Button(call) if call.verb == verb);
+            let mut splits = line.after(1).splits().into_iter();
+            let (found, rest) = splits.find_map(|(name, rest)| {
+                // A number among the arguments is not a button's.
+                Some((self.find(&name, has_verb).filter(|_| name.typed().parse::<usize>().is_err())?, rest))
+            })?;
+            Some(found.and_then(|(at, item)| {
+                self.open[at].activate(&item, things, (&item.text.to_lowercase(), &rest))
+            }))
+        })
+    }
+
     /// The control is named by as many of the first words as name one.
-    fn activate(&mut self, words: &Phrase, things: &[Thing], is_wanted: impl Fn(&ItemKind) -> bool + Copy) -> Option<Outcome> {
-        let (found, length) = (1..=words.len()).rev().find_map(|length| Some((self.find(&words.first(length), is_wanted)?, length)))?;
+    fn activate(
+        &mut self,
+        words: &Phrase,
+        things: &[Thing],
+        is_wanted: impl Fn(&ItemKind) -> bool + Copy,
+    ) -> Option<Outcome> {
+        let (found, length) = (1..=words.len())
+            .rev()
+            .find_map(|length| Some((self.find(&words.first(length), is_wanted)?, length)))?;
         let rest = words.after(length);
         let rest = if rest.words().first() == Some(&"to") { rest.after(1) } else { rest };
-        Some(found.and_then(|(at, item)| self.open[at].activate(&item, things, &rest)))
+        Some(found.and_then(|(at, item)| {
+            self.open[at].activate(&item, things, (&words.first(length).typed(), &rest))
+        }))
     }
 
     fn drag(&self, words: &Phrase, things: &[Thing]) -> Option<Outcome> {
         let slot = |name: &Phrase| self.find(name, |kind| matches!(kind, ItemKind::Slot(_)));
         let joints = (1..words.len()).filter(|at| matches!(words.words()[*at], "to" | "onto" | "into"));
-        let (from, to) = joints.filter_map(|at| slot(&words.first(at)).zip(slot(&words.after(at + 1)))).next()?;
+        let (from, to) =
+            joints.filter_map(|at| slot(&words.first(at)).zip(slot(&words.after(at + 1)))).next()?;
         Some(from.and_then(|(_, from)| {
             let (at, to) = to?;
-            let call = slot_of(&to).zip(slot_of(&from).filter(|_| from.is_enabled)).and_then(|(to, from)| to.drop_of(from));
-            self.open[at].call(&to, &call.ok_or(tr!("That does not go there."))?, things, &Phrase::new(""))
+            let call = slot_of(&to)
+                .zip(slot_of(&from).filter(|_| from.is_enabled))
+                .and_then(|(to, from)| to.drop_of(from));
+            self.open[at].call(
+                &to,
+                &call.ok_or(tr!("That does not go there."))?,
+                things,
+                (&words.typed(), &Phrase::new("")),
+            )
         }))
     }
 
     /// A control, with the place of its screen. The screen that was printed last comes first, and alone has numbers.
-    fn find(&self, name: &Phrase, is_wanted: impl Fn(&ItemKind) -> bool + Copy) -> Option<Result<(usize, ScreenItem), PlayerRefusal>> {
+    fn find(
+        &self,
+        name: &Phrase,
+        is_wanted: impl Fn(&ItemKind) -> bool + Copy,
+    ) -> Option<Result<(usize, ScreenItem), PlayerRefusal>> {
         let current = self.open.iter().position(|it| it.read.name == self.current);
         let others = (0..self.open.len()).filter(|_| name.trimmed().typed().parse::<usize>().is_err());
-        current.into_iter().chain(others).find_map(|at| Some(self.open[at].control(name, is_wanted)?.map(|item| (at, item))))
+        current
+            .into_iter()
+            .chain(others)
+            .find_map(|at| Some(self.open[at].control(name, is_wanted)?.map(|item| (at, item))))
     }
 }
 
 fn slot_of(item: &ScreenItem) -> Option<&Slot> {
     if let ItemKind::Slot(slot) = &item.kind { Some(slot) } else { None }
-}
-
-fn is_control(item: &ScreenItem) -> bool {
-    matches!(item.kind, ItemKind::Button(_) | ItemKind::Input(_) | ItemKind::Slot(_))
-}
-
-/// Items as they are printed, with their controls numbered.
-pub(crate) fn lines(items: &[ScreenItem], entered: &BTreeMap<WidgetPath, Value>) -> Vec<String> {
-    let mut number = 0;
-    let mut numbered = |item: &ScreenItem| {
-        number += usize::from(is_control(item));
-        if is_control(item) { format!("{number}. {}", describe(item, entered)) } else { describe(item, entered) }
-    };
-    items.chunk_by(|a, b| a.line == b.line).map(|line| Vec::from_iter(line.iter().map(&mut numbered)).join("; ")).collect()
-}
-
-fn describe(item: &ScreenItem, entered: &BTreeMap<WidgetPath, Value>) -> String {
-    let value = match &item.kind {
-        ItemKind::Text | ItemKind::Button(_) => String::new(),
-        ItemKind::Tab => return tr!("Tab: {title}", title = item.text),
-        ItemKind::Meter(value, most) => tr!("{value} of {most}", value = rounded(*value), most = rounded(*most)),
-        ItemKind::Mark(way) => tr!("{n} m {direction}", n = way.xz().norm().round(), direction = compass_point(*way)),
-        ItemKind::Input(input) => describe_input(input, entered.get(&item.path).unwrap_or(&input.value)),
-        ItemKind::Slot(slot) => translate(if slot.holds == Value::Nil { tr!("empty slot") } else { tr!("slot") }),
-    };
-    let main = Vec::from_iter([item.text.clone(), value].into_iter().filter(|part| !part.is_empty())).join(": ");
-    let disabled = (is_control(item) && !item.is_enabled).then(|| translate(tr!("not now")));
-    item.details.iter().chain(&disabled).fold(main, |text, detail| format!("{text} ({})", detail.replace('\n', " ")))
-}
-
-fn describe_input(input: &InputWidget, value: &Value) -> String {
-    let words = value_words(value, &language());
-    match &input.control {
-        InputControl::Text { placeholder, .. } if words.is_empty() => {
-            format!("[{}]", placeholder.clone().unwrap_or_else(|| translate(tr!("type here"))))
-        }
-        InputControl::Text { .. } => format!("[{words}]"),
-        InputControl::Slider { min, max, .. } => tr!("[{value}] from {least} to {most}", value = words, least = min, most = max),
-        InputControl::Choice(options) => {
-            let labels = options.iter().map(|(label, it)| if it == value { format!("[{label}]") } else { label.clone() });
-            Vec::from_iter(labels).join(" / ")
-        }
-    }
-}
-
-fn read_input(input: &InputWidget, words: &Phrase) -> Result<Value, PlayerRefusal> {
-    let typed = words.typed();
-    match &input.control {
-        InputControl::Text { max_length, .. } if typed.chars().count() > *max_length as usize => {
-            Err(tr!("Type at most {n} character.", "Type at most {n} characters.", n = max_length).into())
-        }
-        InputControl::Text { .. } => Ok(Value::Text(typed)),
-        InputControl::Slider { min, max, step } => {
-            let number = typed.parse::<f64>().ok().filter(|number| (*min..=*max).contains(number));
-            let number = number.ok_or_else(|| tr!("Give a number from {least} to {most}.", least = min, most = max))?;
-            let stepped = if *step > 0.0 { (min + ((number - min) / step).round() * step).min(*max) } else { number };
-            // Steps such as 0.1 are not exact, so a number that is on one stays as it was typed.
-            Ok(Value::Number(if (stepped - number).abs() < 1e-9 { number } else { stepped }))
-        }
-        InputControl::Choice(options) => {
-            let scored = options.iter().rev().map(|(label, value)| (Phrase::new(label).match_score(&words.trimmed().words()), value));
-            let best = scored.filter(|(score, _)| *score > 0).max_by_key(|(score, _)| *score);
-            best.map(|(_, value)| value.clone()).ok_or(tr!("That is not one of the choices.").into())
-        }
-    }
 }

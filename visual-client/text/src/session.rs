@@ -4,14 +4,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use dee_brain::{Aim, HeadlessPlayer, SeenEntity, Target, translated_panel};
-use dee_model::tr;
+use dee_brain::{Aim, HeadlessPlayer, ScreenItem, SeenEntity, Target, translated_panel};
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::{AIM_ARGUMENT, Range, Verb};
+use dee_model::locale;
 use dee_model::space::Vector;
+use dee_model::tr;
 use dee_model::value::Value;
 use dee_model::widget::Call;
-use dee_model::locale;
 use dee_replica::Replica;
 
 use crate::arguments::coordinates;
@@ -22,7 +22,7 @@ use crate::phrase::Phrase;
 use crate::screens::ScreenAction;
 use crate::thing::{Action, Thing, find};
 use crate::updates::{NumberedList, PersonalSnapshot, UpdatePrinter};
-use crate::{buttons, help, movement, parser};
+use crate::{buttons, help, movement, parser, widgets};
 
 /// The avatar has stopped once it is seen in one place for this long.
 const STOPPED_AFTER: Duration = Duration::from_millis(50);
@@ -117,14 +117,16 @@ impl Session {
             [] => {}
             ["help" | "?"] => help::print(),
             ["wait", seconds] => std::thread::sleep(wait_time(seconds)?),
-            _ if !self.is_connected() => return Err(tr!("That must wait until the connection is back.").into()),
+            _ if !self.is_connected() => {
+                return Err(tr!("That must wait until the connection is back.").into());
+            }
             ["look" | "l"] => {
                 narrator::look_around(player, false);
                 self.updates().repeat_dialog();
             }
             ["look" | "l", "all"] => narrator::look_around(player, true),
-            ["look" | "l", "at", _, ..] => narrator::examine(player, &named(2)?),
-            ["look" | "l" | "examine" | "x", _, ..] => narrator::examine(player, &named(1)?),
+            ["look" | "l", "at", _, ..] => self.examine(&named(2)?),
+            ["look" | "l" | "examine" | "x", _, ..] => self.examine(&named(1)?),
             // A game's own inventory says more than a list of what is held.
             ["inventory" | "i"] => match self.actions(&things, &Phrase::new("inventory")) {
                 Ok(actions) => self.perform(&things, actions, Manner::default())?,
@@ -149,7 +151,8 @@ impl Session {
             ["screens"] => self.updates().screens().list(),
             ["screen", ..] => self.updates().read_screen(player, &phrase.after(1))?,
             ["language", tag] => {
-                let locale = locale::normalise(tag).ok_or(tr!("Give a language's tag, such as `fr` or `pt-BR`."))?;
+                let locale =
+                    locale::normalise(tag).ok_or(tr!("Give a language's tag, such as `fr` or `pt-BR`."))?;
                 player.with(|replica, _| replica.set_locale(&locale));
             }
             ["stop"] => player.request(|replica| replica.cancel())?,
@@ -162,10 +165,24 @@ impl Session {
             }
             _ => match self.verb(&things, phrase) {
                 Ok((actions, manner)) => self.perform(&things, actions, manner)?,
-                Err(why) => movement::execute(player, &things, phrase).unwrap_or(Err(why))?,
+                Err(why) => self.move_or_press(&things, phrase).unwrap_or(Err(why))?,
             },
         }
         Ok(())
+    }
+
+    fn examine(&self, thing: &SeenEntity) {
+        narrator::examine(&self.player, thing);
+        let sign = self.player.with(|replica, now| ScreenItem::of_sign(thing.entity, replica, now));
+        widgets::lines(&sign, &Default::default()).iter().for_each(output::say_indented);
+    }
+
+    /// A line that is none of the verbs in sight may be a movement, or a screen's button.
+    fn move_or_press(&self, things: &[Thing], line: &Phrase) -> Option<Result<(), PlayerRefusal>> {
+        movement::execute(&self.player, things, line).or_else(|| {
+            let action = self.updates().screens().press_by_name(line, things)?;
+            Some(action.and_then(|action| self.use_screen(action)))
+        })
     }
 
     /// Whether a line begins with an aimed verb, so that it is not about a weapon even if the rest is wrong.
@@ -271,7 +288,8 @@ impl Session {
                 Ok(())
             }
             NumberedList::Panel(panel) => {
-                let (_, button) = buttons::numbered(&panel).nth(index).ok_or(tr!("Nothing has that number."))?;
+                let (_, button) =
+                    buttons::numbered(&panel).nth(index).ok_or(tr!("Nothing has that number."))?;
                 self.perform(things, vec![buttons::press(things, button, number, rest)?], Manner::default())
             }
             NumberedList::Screen => {
@@ -335,9 +353,11 @@ impl Session {
         let has_output = self.send(|replica| replica.act(target, &verb.name, args))?;
         let ends_s = self.player.with(|it, now| Some(it.busy()?.ends?.seconds_after(it.cluster_time(now))));
         match ends_s.filter(|_| verb.timed) {
-            Some(seconds) => {
-                say(tr!("{verb}: this takes {n} s; `stop` gives it up.", verb = translate(&verb.label), n = format!("{seconds:.0}")))
-            }
+            Some(seconds) => say(tr!(
+                "{verb}: this takes {n} s; `stop` gives it up.",
+                verb = translate(&verb.label),
+                n = format!("{seconds:.0}")
+            )),
             None if !has_output => say(tr!("{verb}: done.", verb = translate(&verb.label))),
             None => {}
         }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use dee_brain::SeenEntity;
-use dee_model::tr;
 use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::Verb;
+use dee_model::tr;
 use dee_model::value::Value;
 
 use crate::output::translate;
@@ -52,5 +52,10 @@ pub(crate) fn find<'a>(things: &'a [Thing], name: &Phrase) -> Result<&'a Thing, 
 
 /// The ways that a verb may be typed.
 pub(crate) fn forms(verb: &Verb) -> [Phrase; 4] {
-    [Phrase::of_name(&verb.name), Phrase::new(&verb.label), Phrase::new(&verb.name), Phrase::new(&translate(&verb.label))]
+    [
+        Phrase::of_name(&verb.name),
+        Phrase::new(&verb.label),
+        Phrase::new(&verb.name),
+        Phrase::new(&translate(&verb.label)),
+    ]
 }

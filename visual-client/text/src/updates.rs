@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use dee_brain::{HeadlessPlayer, ReadScreen, Ride, translated_panel};
 use dee_client_protocol::message::HeldEntity;
-use dee_model::tr;
 use dee_model::body::Medium;
 use dee_model::ids::EntityId;
 use dee_model::interface::{Dialog, Panel, PlayerRefusal};
 use dee_model::time::Time;
+use dee_model::tr;
 use dee_model::weapon::Weapon;
 use dee_model::widget::Screen;
 
@@ -58,18 +58,24 @@ impl UpdatePrinter {
         self.print_seat_and_medium(player);
         let (dialog, panel, world) = player.with(|replica, _| {
             let personal = replica.personal();
-            (personal.dialog.clone(), translated_panel(replica), replica.world().map(|world| world.name.clone()))
+            (
+                personal.dialog.clone(),
+                translated_panel(replica),
+                replica.world().map(|world| world.name.clone()),
+            )
         });
         if world.is_some() && self.world.is_some() && world != self.world {
             player.let_view_fill();
             look_around(player, false);
         }
+        if is_settled
+            && self.screens.update(player.with(|replica, now| ReadScreen::all(replica, now)), follows_command)
+        {
+            self.last_list = Some(NumberedList::Screen);
+        }
         if let Some(panel) = panel.as_ref().filter(|_| panel != self.panel) {
             show_panel(panel);
             self.last_list = Some(NumberedList::Panel(panel.clone()));
-        }
-        if is_settled && self.screens.update(player.with(|replica, now| ReadScreen::all(replica, now)), follows_command) {
-            self.last_list = Some(NumberedList::Screen);
         }
         let is_uncovered = match self.last_list {
             Some(NumberedList::Panel(_)) => panel.is_none(),
@@ -87,7 +93,11 @@ impl UpdatePrinter {
         &mut self.screens
     }
 
-    pub(crate) fn read_screen(&mut self, player: &HeadlessPlayer, name: &Phrase) -> Result<(), PlayerRefusal> {
+    pub(crate) fn read_screen(
+        &mut self,
+        player: &HeadlessPlayer,
+        name: &Phrase,
+    ) -> Result<(), PlayerRefusal> {
         self.screens.read(name, player.with(|replica, now| ReadScreen::all(replica, now)))?;
         self.last_list = Some(NumberedList::Screen);
         Ok(())
@@ -133,7 +143,9 @@ impl UpdatePrinter {
             is_disconnected,
             player.ending(),
         ) {
-            (false, true, Some(reason)) => say(tr!("The connection has ended: {reason}", reason = translate(&reason))),
+            (false, true, Some(reason)) => {
+                say(tr!("The connection has ended: {reason}", reason = translate(&reason)))
+            }
             (false, true, None) => say(tr!("The connection is lost. Trying to get it back.")),
             (true, false, _) => {
                 player.let_view_fill();

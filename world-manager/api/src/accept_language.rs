@@ -19,7 +19,9 @@ pub(crate) fn wanted(headers: &HeaderMap) -> Vec<String> {
 
 /// The first of them that a game has, or else the first.
 pub(crate) fn choose<'a>(wanted: &'a [String], game: &Locales) -> Option<&'a str> {
-    let has = |locale: &str| game.catalogues.contains_key(locale) || locale::fallbacks(&game.source).contains(&locale);
+    let has = |locale: &str| {
+        game.catalogues.contains_key(locale) || locale::fallbacks(&game.source).contains(&locale)
+    };
     let known = wanted.iter().find(|locale| locale::fallbacks(locale).into_iter().any(has));
     known.or(wanted.first()).map(String::as_str)
 }

@@ -19,10 +19,10 @@ use crate::admin_client::AdminClient;
 use crate::auth::{Authenticator, Bearer};
 use crate::connections::Connection;
 use crate::hosts::is_cross_origin;
-use crate::{accept_language, idempotency};
 use crate::limits::{ConcurrencyLimiter, RequestRates};
 use crate::problem::{self, Problem, Result};
 use crate::spec::ApiSpec;
+use crate::{accept_language, idempotency};
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 const SIGN_OUT: (&Method, &str) = (&Method::DELETE, "/api/sessions/current");

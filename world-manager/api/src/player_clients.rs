@@ -66,7 +66,11 @@ impl Session {
         Transcript { began: self.began, messages: messages.collect(), since: self.since }
     }
 
-    fn enter(&self, admin: &AdminClient, Bearer { caller, token, locales, .. }: Bearer) -> Result<Arc<HeadlessPlayer>> {
+    fn enter(
+        &self,
+        admin: &AdminClient,
+        Bearer { caller, token, locales, .. }: Bearer,
+    ) -> Result<Arc<HeadlessPlayer>> {
         let servers = admin.cluster().servers().map_err(Problem::unavailable)?;
         let gateways = Gateways::new(&servers).ok_or_else(|| Problem::unavailable("there is no gateway"))?;
         let locale = locales.into_iter().next();
@@ -75,10 +79,18 @@ impl Session {
             self.queue_place.send_replace(Some(place));
             !self.is_closed.load(Ordering::Relaxed)
         };
-        let entered = HeadlessPlayer::enter_with(&caller.name, Credential::Token(token.0), gateways, locale, keep_waiting);
+        let entered = HeadlessPlayer::enter_with(
+            &caller.name,
+            Credential::Token(token.0),
+            gateways,
+            locale,
+            keep_waiting,
+        );
         self.queue_place.send_replace(None);
         entered.map(Arc::new).map_err(|error| match error {
-            JoinError::Refused(_, reason) | JoinError::Name(_, reason) => Problem::conflict(text::plain(&reason)),
+            JoinError::Refused(_, reason) | JoinError::Name(_, reason) => {
+                Problem::conflict(text::plain(&reason))
+            }
             error => Problem::unavailable(error),
         })
     }
@@ -179,10 +191,12 @@ impl PlayerClients {
     /// A caller's client, which joins if it has to, in the language that the request asks for.
     pub(crate) async fn join(&self, bearer: &Bearer) -> Result<Arc<HeadlessPlayer>> {
         let player = self.connect(bearer).await?;
-        let wanted = player.with(|replica, _| accept_language::choose(&bearer.locales, &replica.catalog().locales));
+        let wanted =
+            player.with(|replica, _| accept_language::choose(&bearer.locales, &replica.catalog().locales));
         let session = lock(&self.table).open.get(bearer.name()).cloned();
         let is_new = |locale: &&str| {
-            session.is_some_and(|it| lock(&it.locale).replace((*locale).to_owned()).as_deref() != Some(*locale))
+            session
+                .is_some_and(|it| lock(&it.locale).replace((*locale).to_owned()).as_deref() != Some(*locale))
         };
         let Some(locale) = wanted.filter(is_new) else { return Ok(player) };
         player.with(|replica, _| replica.set_locale(locale));

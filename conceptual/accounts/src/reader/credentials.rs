@@ -1,8 +1,8 @@
 //! What reset codes and providers' tickets are good for.
 
 use dee_admin_protocol::AdminError;
-use dee_model::tr;
 use dee_model::secret::Secret;
+use dee_model::tr;
 
 use super::{AccountReader, Avatars};
 use crate::error::unauthenticated;

@@ -73,7 +73,9 @@ impl<A: Avatars, C: ChangeLog> AccountWriter<'_, A, C> {
             return Err(unauthenticated(format!("the token is not for {name:?}")));
         }
         match self.profiles.linked_to(&identity) {
-            Some(other) if other.name != name => Err(conflict(tr!("that sign-in is linked to another account").into())),
+            Some(other) if other.name != name => {
+                Err(conflict(tr!("that sign-in is linked to another account").into()))
+            }
             None if self.profiles.get(name).is_some_and(|profile| profile.links.len() >= MAX_LINKS) => {
                 Err(conflict(format!("an account may be linked to at most {MAX_LINKS} sign-ins")))
             }

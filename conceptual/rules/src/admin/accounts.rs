@@ -46,7 +46,9 @@ fn export_entity(tx: &Transactions, id: EntityId, recipient: Recipient) -> Resul
     if recipient == Recipient::Operator {
         export["timers"] = json!(detail.timers);
     } else {
-        detail.fields.retain(|name, _| blueprint.slot(name).is_some_and(|slot| slot.field.see != See::Nobody));
+        detail
+            .fields
+            .retain(|name, _| blueprint.slot(name).is_some_and(|slot| slot.field.see != See::Nobody));
     }
     export["fields"] = detail.fields.into();
     export["holder"] = json!(detail.holder);
@@ -55,7 +57,11 @@ fn export_entity(tx: &Transactions, id: EntityId, recipient: Recipient) -> Resul
     Ok(export)
 }
 
-pub(super) fn export_own(tx: &mut Transactions, sign_in: &mut SignIn, token: &Secret) -> Result<Json, AdminError> {
+pub(super) fn export_own(
+    tx: &mut Transactions,
+    sign_in: &mut SignIn,
+    token: &Secret,
+) -> Result<Json, AdminError> {
     let name = tx.state.borrow().accounts().authenticate(token)?.name;
     // Otherwise a player could push everything else out of the audit log.
     sign_in.count_attempt(tx, &name)?;
@@ -63,7 +69,12 @@ pub(super) fn export_own(tx: &mut Transactions, sign_in: &mut SignIn, token: &Se
 }
 
 /// The avatar's `on_destroy` runs first, so that a game can take the player out of its own tables. It cannot refuse.
-pub(super) fn erase(tx: &mut Transactions, receipts: &mut Receipts, by: &str, name: &str) -> Result<(), AdminError> {
+pub(super) fn erase(
+    tx: &mut Transactions,
+    receipts: &mut Receipts,
+    by: &str,
+    name: &str,
+) -> Result<(), AdminError> {
     let account = tx.state.borrow().accounts().find(name)?;
     if let Some(avatar) = account.avatar.map(EntityId) {
         tx.force_destroy(avatar);
@@ -78,18 +89,28 @@ pub(super) fn erase(tx: &mut Transactions, receipts: &mut Receipts, by: &str, na
     Ok(())
 }
 
-pub(super) fn erase_own(tx: &mut Transactions, receipts: &mut Receipts, token: &Secret) -> Result<(), AdminError> {
+pub(super) fn erase_own(
+    tx: &mut Transactions,
+    receipts: &mut Receipts,
+    token: &Secret,
+) -> Result<(), AdminError> {
     let caller = tx.state.borrow().accounts().authenticate(token)?;
     // Staff could otherwise take their own name out of the audit log.
     if caller.role.max(tx.state.borrow().accounts().role(&caller.name)) != AccountRole::Player {
-        return Err(AdminError::new(AdminErrorKind::Conflict, "ask an operator to erase an account that has a role"));
+        return Err(AdminError::new(
+            AdminErrorKind::Conflict,
+            "ask an operator to erase an account that has a role",
+        ));
     }
     erase(tx, receipts, &caller.name, &caller.name)
 }
 
 pub(super) fn title(tx: &Transactions) -> AdminReply {
     let catalog = tx.catalog();
-    AdminReply::Title(Box::new(TitleScreen { locales: catalog.locales.clone(), ..catalog.title_screen(None) }))
+    AdminReply::Title(Box::new(TitleScreen {
+        locales: catalog.locales.clone(),
+        ..catalog.title_screen(None)
+    }))
 }
 
 pub(super) fn title_asset(tx: &Transactions, hash: Hash) -> Result<AdminReply, AdminError> {

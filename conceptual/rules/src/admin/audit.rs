@@ -14,7 +14,9 @@ pub(super) fn subject_and_action(state: &State, request: &RulesRequest) -> Optio
             (name.clone(), format!("make a token with the role {}", role.name()))
         }
         RulesRequest::RevokeToken(name) => (name.clone(), "revoke the token".to_owned()),
-        RulesRequest::MakeReset(name) => (name.trim().to_owned(), "make a link that resets the password".to_owned()),
+        RulesRequest::MakeReset(name) => {
+            (name.trim().to_owned(), "make a link that resets the password".to_owned())
+        }
         RulesRequest::ExportAccount(name) => (name.trim().to_owned(), "export the account".to_owned()),
         RulesRequest::MakePass => ("pass".to_owned(), "make a pass for bots or for dee play".to_owned()),
         RulesRequest::Audit(action) => ("cluster".to_owned(), action.clone()),

@@ -58,7 +58,11 @@ pub(super) fn execute(
             }
         }
         RulesRequest::Provider(step, address) => {
-            return targets.sign_in.ask_provider(targets.tx, (step, address), attempt.reply_to).err().map(Err);
+            return targets
+                .sign_in
+                .ask_provider(targets.tx, (step, address), attempt.reply_to)
+                .err()
+                .map(Err);
         }
         request => return Some(answer_and_audit(targets, attempt, request).map_err(json::plain_error)),
     };
@@ -136,10 +140,18 @@ fn answer(
         RulesRequest::Link(ticket, name, token) => {
             tx.change(|state| state.accounts_mut().link(&ticket, &name, &token).map(|()| AdminReply::Done))?
         }
-        RulesRequest::ExportAccount(name) => AdminReply::Export(accounts::export(tx, &name, Recipient::Operator)?),
-        RulesRequest::ExportOwnAccount(token) => AdminReply::Export(accounts::export_own(tx, sign_in, &token)?),
-        RulesRequest::EraseAccount(name) => accounts::erase(tx, receipts, caller, &name).map(|()| AdminReply::Done)?,
-        RulesRequest::EraseOwnAccount(token) => accounts::erase_own(tx, receipts, &token).map(|()| AdminReply::Done)?,
+        RulesRequest::ExportAccount(name) => {
+            AdminReply::Export(accounts::export(tx, &name, Recipient::Operator)?)
+        }
+        RulesRequest::ExportOwnAccount(token) => {
+            AdminReply::Export(accounts::export_own(tx, sign_in, &token)?)
+        }
+        RulesRequest::EraseAccount(name) => {
+            accounts::erase(tx, receipts, caller, &name).map(|()| AdminReply::Done)?
+        }
+        RulesRequest::EraseOwnAccount(token) => {
+            accounts::erase_own(tx, receipts, &token).map(|()| AdminReply::Done)?
+        }
         RulesRequest::SignOut(token) => {
             tx.change(|state| state.accounts_mut().sign_out(&token));
             AdminReply::Done
@@ -161,11 +173,9 @@ fn answer(
             AdminReply::Accounts(page(state.borrow().accounts().search(&search, filter, window.from), window))
         }
         RulesRequest::Account(name) => AdminReply::Account(state.borrow().accounts().find(&name)?),
-        RulesRequest::Moderate(name, moderation, role) => {
-            AdminReply::Account(
-                tx.change(|state| state.accounts_mut().moderate_as((caller, role), &name, moderation))?,
-            )
-        }
+        RulesRequest::Moderate(name, moderation, role) => AdminReply::Account(
+            tx.change(|state| state.accounts_mut().moderate_as((caller, role), &name, moderation))?,
+        ),
         RulesRequest::Records(log, filter, window) => {
             AdminReply::Records(page(state.borrow().accounts().search_log(log, &filter, window.from), window))
         }

@@ -10,9 +10,9 @@ use dee_model::interface::ValueKind;
 use dee_model::limits::MAX_VALUE_DEPTH;
 use dee_model::look::{Look, LookState, Part, StateCondition, Visual};
 use dee_model::space::yaw_of;
-use dee_model::{table, text};
 use dee_model::value::{Key, Value, vector_to_json};
 use dee_model::vehicle::Propulsion;
+use dee_model::{table, text};
 use serde_json::{Value as Json, json};
 
 use crate::runtime::setting_value;
@@ -41,7 +41,10 @@ pub(super) fn make_plain(json: &mut Json) {
         Json::String(text) => make_text_plain(text),
         Json::Array(items) => items.iter_mut().for_each(make_plain),
         Json::Object(entries) => {
-            *entries = std::mem::take(entries).into_iter().map(|(key, it)| (text::plain(&key).into_owned(), it)).collect();
+            *entries = std::mem::take(entries)
+                .into_iter()
+                .map(|(key, it)| (text::plain(&key).into_owned(), it))
+                .collect();
             entries.values_mut().for_each(make_plain);
         }
         _ => {}
@@ -63,12 +66,16 @@ pub(super) fn make_reply_plain(reply: &mut AdminReply) {
         AdminReply::Entities(views) => {
             views.iter_mut().flat_map(|view| &mut view.fields).for_each(|(_, value)| make_value_plain(value))
         }
-        AdminReply::Entity(detail) => detail.fields.values_mut().chain([&mut detail.visual]).for_each(make_plain),
+        AdminReply::Entity(detail) => {
+            detail.fields.values_mut().chain([&mut detail.visual]).for_each(make_plain)
+        }
         AdminReply::Evaluated(output) => {
             make_plain(&mut output.value);
             output.printed.iter_mut().for_each(make_text_plain);
         }
-        AdminReply::Records(page) => page.items.iter_mut().for_each(|record| make_text_plain(&mut record.text)),
+        AdminReply::Records(page) => {
+            page.items.iter_mut().for_each(|record| make_text_plain(&mut record.text))
+        }
         _ => {}
     }
 }
@@ -104,7 +111,9 @@ pub(super) fn keep_types(edited: &mut Value, before: &Value) {
                 *edited = vector;
             }
         }
-        (Value::Text(edited), Value::Text(before)) if text::plain(before) == *edited => edited.clone_from(before),
+        (Value::Text(edited), Value::Text(before)) if text::plain(before) == *edited => {
+            edited.clone_from(before)
+        }
         (Value::Integer(whole), Value::Number(_)) => *edited = Value::Number(*whole as f64),
         _ => {}
     }

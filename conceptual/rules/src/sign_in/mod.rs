@@ -8,18 +8,18 @@ use std::collections::{BTreeMap, VecDeque};
 use std::net::IpAddr;
 
 use dee_accounts::{
-    Access, AttemptLimiter, AttemptSource, PasswordJob, PasswordOutcome, ProviderJob, ProviderOutcome, SecretSource, check_password_length,
-    is_ticket, name_taken,
+    Access, AttemptLimiter, AttemptSource, PasswordJob, PasswordOutcome, ProviderJob, ProviderOutcome,
+    SecretSource, check_password_length, is_ticket, name_taken,
 };
 use dee_admin_protocol::accounts::Grant;
 use dee_admin_protocol::sign_in::ProviderStep;
 use dee_admin_protocol::{AdminError, AdminErrorKind, AdminReply, RequestId};
 use dee_client_protocol::message::{Credential, GuestProof, Hello, check_name};
 use dee_cluster_protocol::message::{ClientOrigin, ToManager};
-use dee_model::tr;
 use dee_model::ids::NodeId;
 use dee_model::interface::PlayerRefusal;
 use dee_model::secret::Secret;
+use dee_model::tr;
 
 use self::providers::ProviderRequests;
 use crate::link::Link;
@@ -71,7 +71,8 @@ struct PasswordRequest {
 impl PasswordRequest {
     fn sources(&self) -> Vec<AttemptSource> {
         // Others' guesses at a password must not keep its owner from resetting it.
-        let account = (!matches!(self.purpose, Purpose::Reset(_))).then(|| AttemptSource::Account(self.name.clone()));
+        let account =
+            (!matches!(self.purpose, Purpose::Reset(_))).then(|| AttemptSource::Account(self.name.clone()));
         self.address.map(AttemptSource::address).into_iter().chain(account).collect()
     }
 }
@@ -157,16 +158,24 @@ impl SignIn {
         let opened = match std::mem::take(&mut hello.credential) {
             _ if admitted => tx.state.borrow().accounts().reopen(&name),
             Credential::Token(ticket) if is_ticket(&ticket) => {
-                return Some(verdict_on(link, hello, self.redeem_ticket(tx, &Secret(ticket), &name, address)));
+                return Some(verdict_on(
+                    link,
+                    hello,
+                    self.redeem_ticket(tx, &Secret(ticket), &name, address),
+                ));
             }
-            Credential::Guest(GuestProof { token: Some(token), pass: Some(ticket) }) if is_ticket(&ticket.0) => {
+            Credential::Guest(GuestProof { token: Some(token), pass: Some(ticket) })
+                if is_ticket(&ticket.0) =>
+            {
                 let linked = tx.change(|state| state.accounts_mut().link(&ticket, &name, &token));
                 return Some(verdict_on(link, hello, linked.map(|()| self.start_session(tx, &name))));
             }
             Credential::Guest(proof) if tx.vm().content.guests => {
                 tx.state.borrow().accounts().open_as_guest(&name, &proof)
             }
-            Credential::Guest(_) => return refuse(tr!("this game has no guests; sign up, or sign in").into()),
+            Credential::Guest(_) => {
+                return refuse(tr!("this game has no guests; sign up, or sign in").into());
+            }
             Credential::Token(secret) => tx.state.borrow().accounts().open_with_token(secret, &name),
             Credential::SignUp(password, proof) => {
                 return self.queue_password(tx, applicant(password, Purpose::SignUp(proof), hello));
@@ -315,7 +324,8 @@ impl SignIn {
         address: Option<IpAddr>,
     ) -> Result<Grant, AdminError> {
         let is_new = tx.state.borrow().accounts().is_newcomer(ticket);
-        let counted = address.filter(|it| is_new && !it.to_canonical().is_loopback()).map(AttemptSource::address);
+        let counted =
+            address.filter(|it| is_new && !it.to_canonical().is_loopback()).map(AttemptSource::address);
         self.attempts.count(counted.as_slice(), tx.now())?;
         let name = tx.change(|state| state.accounts_mut().redeem_ticket(ticket, name))?;
         Ok(self.start_session(tx, &name))

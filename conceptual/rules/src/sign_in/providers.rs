@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::net::IpAddr;
 
-use dee_accounts::{AttemptLimiter, AttemptSource, ProviderAnswer, ProviderJob, ProviderOutcome, SecretSource};
+use dee_accounts::{
+    AttemptLimiter, AttemptSource, ProviderAnswer, ProviderJob, ProviderOutcome, SecretSource,
+};
 use dee_admin_protocol::sign_in::ProviderStep;
 use dee_admin_protocol::{AdminError, AdminErrorKind, AdminReply, RequestId};
 use dee_cluster_protocol::message::ToManager;
@@ -39,12 +41,16 @@ impl ProviderRequests {
         let provider = tx.vm().content.sign_in.get(&step.provider).cloned();
         let provider = provider.ok_or_else(|| missing("this game has no such way to sign in"))?;
         if self.waiting.values().filter(|it| it.provider == step.provider).count() >= MAX_WAITING {
-            return Err(AdminError::new(AdminErrorKind::RateLimited, "too many are signing in; try again in a moment"));
+            return Err(AdminError::new(
+                AdminErrorKind::RateLimited,
+                "too many are signing in; try again in a moment",
+            ));
         }
         let source = address.map(AttemptSource::address);
         attempts.count(source.as_slice(), tx.now())?;
         self.last_number += 1;
-        self.waiting.insert(self.last_number, WaitingRequest { provider: step.provider.clone(), source, reply_to });
+        self.waiting
+            .insert(self.last_number, WaitingRequest { provider: step.provider.clone(), source, reply_to });
         self.jobs.push_back(ProviderJob { number: self.last_number, provider, step });
         Ok(())
     }
@@ -61,7 +67,9 @@ impl ProviderRequests {
         secrets: &mut SecretSource,
         ProviderOutcome { number, result }: ProviderOutcome,
     ) {
-        let Some(WaitingRequest { provider, source, reply_to }) = self.waiting.remove(&number) else { return };
+        let Some(WaitingRequest { provider, source, reply_to }) = self.waiting.remove(&number) else {
+            return;
+        };
         match &result {
             Ok(_) => source.iter().for_each(|source| attempts.refund(source)),
             Err(error) => {

@@ -45,8 +45,17 @@ struct PasswordChange {
 /// Change a password. That ends the account's sessions, disconnects its client, and gives a new session.
 #[utoipa::path(post, path = "/api/passwords", request_body = PasswordChange,
     responses((status = CREATED, body = Linked<Grant>)))]
-async fn change_password(admin: Admin, from: ConnectInfo<SocketAddr>, Json(body): Json<PasswordChange>) -> Result<Granted> {
-    grant(&admin, "", RulesRequest::ChangePassword(body.name, body.password, body.new_password, Some(from.ip()))).await
+async fn change_password(
+    admin: Admin,
+    from: ConnectInfo<SocketAddr>,
+    Json(body): Json<PasswordChange>,
+) -> Result<Granted> {
+    grant(
+        &admin,
+        "",
+        RulesRequest::ChangePassword(body.name, body.password, body.new_password, Some(from.ip())),
+    )
+    .await
 }
 
 /// What sets an account's password, once. It is shown only this once.
@@ -63,9 +72,14 @@ struct ResetLink {
 /// Make a link that sets an account's password, in place of any earlier one.
 #[utoipa::path(post, path = "/api/accounts/{name}/password-resets", params(("name" = String, Path)),
     security(("bearer" = ["operator"])), responses((status = CREATED, body = ResetLink)))]
-async fn make_reset(admin: Admin, who: Who, Path(name): Path<String>) -> Result<(StatusCode, Json<ResetLink>)> {
+async fn make_reset(
+    admin: Admin,
+    who: Who,
+    Path(name): Path<String>,
+) -> Result<(StatusCode, Json<ResetLink>)> {
     let page = admin.status().await?.nodes.into_iter().find_map(|node| node.peer.web);
-    let Grant { token, expires, .. } = reply!(admin.rules(who.name(), RulesRequest::MakeReset(name)).await?, Grant);
+    let Grant { token, expires, .. } =
+        reply!(admin.rules(who.name(), RulesRequest::MakeReset(name)).await?, Grant);
     let link = format!("{}#reset={}", page.map(|page| page.to_string()).unwrap_or_default(), token.0);
     Ok((StatusCode::CREATED, Json(ResetLink { code: token.0, link, expires })))
 }
@@ -84,7 +98,11 @@ struct PasswordReset {
 /// Set a password with a reset link's code. That ends the account's sessions, and gives a new one.
 #[utoipa::path(post, path = "/api/password-resets", request_body = PasswordReset,
     responses((status = CREATED, body = Linked<Grant>)))]
-async fn reset_password(admin: Admin, from: ConnectInfo<SocketAddr>, Json(body): Json<PasswordReset>) -> Result<Granted> {
+async fn reset_password(
+    admin: Admin,
+    from: ConnectInfo<SocketAddr>,
+    Json(body): Json<PasswordReset>,
+) -> Result<Granted> {
     grant(&admin, "", RulesRequest::ResetPassword(body.code, body.password, Some(from.ip()))).await
 }
 
@@ -101,8 +119,13 @@ struct ProviderSession {
 /// Sign in with a provider's ticket.
 #[utoipa::path(post, path = "/api/provider-sessions", request_body = ProviderSession,
     responses((status = CREATED, body = Linked<Grant>)))]
-async fn sign_in_with_ticket(admin: Admin, from: ConnectInfo<SocketAddr>, Json(body): Json<ProviderSession>) -> Result<Granted> {
-    grant(&admin, "", RulesRequest::RedeemTicket(body.ticket, body.name.unwrap_or_default(), Some(from.ip()))).await
+async fn sign_in_with_ticket(
+    admin: Admin,
+    from: ConnectInfo<SocketAddr>,
+    Json(body): Json<ProviderSession>,
+) -> Result<Granted> {
+    grant(&admin, "", RulesRequest::RedeemTicket(body.ticket, body.name.unwrap_or_default(), Some(from.ip())))
+        .await
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -120,6 +143,9 @@ struct NewLink {
 
 /// Link a provider's sign-in to an account that exists.
 #[utoipa::path(post, path = "/api/links", request_body = NewLink, responses((status = NO_CONTENT)))]
-async fn link_provider(admin: Admin, Json(NewLink { name, token, ticket }): Json<NewLink>) -> Result<StatusCode> {
+async fn link_provider(
+    admin: Admin,
+    Json(NewLink { name, token, ticket }): Json<NewLink>,
+) -> Result<StatusCode> {
     admin.rules("", RulesRequest::Link(ticket, name, token)).await.map(|_| StatusCode::NO_CONTENT)
 }

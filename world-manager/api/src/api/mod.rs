@@ -106,12 +106,17 @@ async fn root(admin: Admin, who: Option<Who>) -> Result<Json<Linked<Root>>> {
         (None, with_password(Form::post("sign_in", "Sign in", "/api/sessions"))),
         (
             Some(AccountRole::Player),
-            with_password(Form::post("change_password", "Change password", "/api/passwords")).required("new_password", ValueKind::String),
+            with_password(Form::post("change_password", "Change password", "/api/passwords"))
+                .required("new_password", ValueKind::String),
         ),
-        (Some(AccountRole::Player), Form::new("export_account", "Export my account", "GET", "/api/me/export")),
         (
             Some(AccountRole::Player),
-            Form::post("erase_account", "Erase my account", "/api/me/erasure").required("name", ValueKind::String),
+            Form::new("export_account", "Export my account", "GET", "/api/me/export"),
+        ),
+        (
+            Some(AccountRole::Player),
+            Form::post("erase_account", "Erase my account", "/api/me/erasure")
+                .required("name", ValueKind::String),
         ),
         (Some(AccountRole::Player), Form::new("sign_out", "Sign out", "DELETE", "/api/sessions/current")),
         (

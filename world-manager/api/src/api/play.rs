@@ -65,7 +65,8 @@ impl VisibleEntity {
         let SeenEntity { entity, entity_type, label, position, distance_m, .. } = seen;
         let fields = player.with(|replica, now| replica.fields(entity, now)).unwrap_or_default();
         let language = language_of(player);
-        let fields = fields.into_iter().map(|(name, value)| (name, expanded(value, &language).to_json())).collect();
+        let fields =
+            fields.into_iter().map(|(name, value)| (name, expanded(value, &language).to_json())).collect();
         Self {
             id: entity.0,
             entity_type,
@@ -73,7 +74,11 @@ impl VisibleEntity {
             position: position.map(Into::into),
             distance: distance_m,
             fields,
-            sign: player.with(|replica, now| ScreenItem::of_sign(entity, replica, now)).into_iter().map(|it| it.text).collect(),
+            sign: player
+                .with(|replica, now| ScreenItem::of_sign(entity, replica, now))
+                .into_iter()
+                .map(|it| it.text)
+                .collect(),
         }
     }
 
@@ -91,9 +96,9 @@ pub(super) fn language_of(player: &HeadlessPlayer) -> Arc<Language> {
 fn expanded(value: Value, language: &Language) -> Value {
     match value {
         Value::Text(text) => Value::Text(language.expand(&text).into_owned()),
-        Value::Table(table) => {
-            Value::Table(table.iter().map(|(key, it)| (key.clone(), expanded(it.clone(), language))).collect())
-        }
+        Value::Table(table) => Value::Table(
+            table.iter().map(|(key, it)| (key.clone(), expanded(it.clone(), language))).collect(),
+        ),
         other => other,
     }
 }
@@ -200,8 +205,13 @@ fn describe(player: &HeadlessPlayer) -> Linked<Me> {
         )
     });
     let dialog = dialog.map(|dialog| {
-        let form = Form::post("answer", "Answer", "/api/me/answers").choice("choice", dialog.choices.iter().map(translate));
-        Linked::new(Notice { title: dialog.title.as_ref().map(translate), text: Some(translate(&dialog.text)) }).forms([form])
+        let form = Form::post("answer", "Answer", "/api/me/answers")
+            .choice("choice", dialog.choices.iter().map(translate));
+        Linked::new(Notice {
+            title: dialog.title.as_ref().map(translate),
+            text: Some(translate(&dialog.text)),
+        })
+        .forms([form])
     });
     let lines = player.lines_after(0);
     let messages = lines[lines.len().saturating_sub(LINES_SHOWN)..].iter().map(|it| it.1.clone()).collect();
@@ -218,7 +228,11 @@ fn describe(player: &HeadlessPlayer) -> Linked<Me> {
         doing,
         dialog,
         panel: panel.map(Into::into),
-        screens: player.with(|replica, now| ReadScreen::all(replica, now)).into_iter().map(Screen::linked).collect(),
+        screens: player
+            .with(|replica, now| ReadScreen::all(replica, now))
+            .into_iter()
+            .map(Screen::linked)
+            .collect(),
         locale: Some(language.locale.clone()).filter(|locale| !locale.is_empty()),
     })
     .link("self", "/api/me")
@@ -263,7 +277,9 @@ pub(super) async fn act(
                 Err(Problem::too_many(reason))
             }
             // One that comes from a receipt has not been translated.
-            Some(Err(PlayerRefusal(reason))) => Err(Problem::conflict(language_of(&player).translate(&reason))),
+            Some(Err(PlayerRefusal(reason))) => {
+                Err(Problem::conflict(language_of(&player).translate(&reason)))
+            }
             None => Err(Problem::unavailable("the rules have not answered, so that may or may not happen")),
         }
     })
@@ -331,7 +347,8 @@ async fn answer(players: Players, who: Who, Json(Choice { choice }): Json<Choice
     act(players, who, move |_, replica, _| {
         let personal = replica.personal();
         let mut written = personal.dialog.iter().flat_map(|dialog| &dialog.choices);
-        let written = written.find(|it| Some(&*personal.language.translate(it)) == choice.as_deref()).cloned();
+        let written =
+            written.find(|it| Some(&*personal.language.translate(it)) == choice.as_deref()).cloned();
         Ok(replica.choose(written.or(choice).as_deref()))
     })
     .await

@@ -71,24 +71,36 @@ impl Screen {
         let close = read.is_closable().then(|| Form::new("close", "Close", "DELETE", &href));
         let ReadScreen { name, title, screen, items } = read;
         let widgets = items.into_iter().map(|item| ScreenWidget::linked(&screen.root, item)).collect();
-        Linked::new(Self { name, title, hud: screen.anchor.is_some(), widgets }).link("self", href).forms(close)
+        Linked::new(Self { name, title, hud: screen.anchor.is_some(), widgets })
+            .link("self", href)
+            .forms(close)
     }
 }
 
 impl ScreenWidget {
-    fn linked(root: &Widget, ScreenItem { line, path, kind, text, details, is_enabled }: ScreenItem) -> Linked<Self> {
-        let form = |name: &str, call: &Call| call_form(name, &text, call, &call.filled(root, &path, &|_, _| None));
+    fn linked(
+        root: &Widget,
+        ScreenItem { line, path, kind, text, details, is_enabled }: ScreenItem,
+    ) -> Linked<Self> {
+        let form =
+            |name: &str, call: &Call| call_form(name, &text, call, &call.filled(root, &path, &|_, _| None));
         let of_kind = |kind| Self { kind, ..Self::default() };
         let (widget, forms) = match kind {
             ItemKind::Text => (of_kind("text"), [None, None]),
             ItemKind::Tab => (of_kind("tab"), [None, None]),
-            ItemKind::Meter(value, most) => (Self { value: value.into(), range: Some([0.0, most]), ..of_kind("meter") }, [None, None]),
-            ItemKind::Mark(way) => (Self { value: Value::Vector(way).to_json(), ..of_kind("mark") }, [None, None]),
+            ItemKind::Meter(value, most) => {
+                (Self { value: value.into(), range: Some([0.0, most]), ..of_kind("meter") }, [None, None])
+            }
+            ItemKind::Mark(way) => {
+                (Self { value: Value::Vector(way).to_json(), ..of_kind("mark") }, [None, None])
+            }
             ItemKind::Button(call) => (of_kind("button"), [Some(form("press", &call)), None]),
             ItemKind::Input(input) => {
                 let widget = match input.control {
                     InputControl::Text { .. } => of_kind("input"),
-                    InputControl::Slider { min, max, .. } => Self { range: Some([min, max]), ..of_kind("slider") },
+                    InputControl::Slider { min, max, .. } => {
+                        Self { range: Some([min, max]), ..of_kind("slider") }
+                    }
                     InputControl::Choice(options) => {
                         let options = options.into_iter().map(|(label, value)| (label, value.to_json()));
                         Self { options: options.collect(), ..of_kind("choice") }
@@ -123,7 +135,8 @@ fn kind_of(held: &Value) -> ValueKind {
 
 /// The call's open arguments are the form's fields, and start at what the screen's inputs hold.
 fn call_form(name: &str, title: &str, call: &Call, filled: &Call) -> Form {
-    let form = Form::post(name, title, format!("/api/entities/{}/verbs/{}", call.target, segment(&call.verb)));
+    let form =
+        Form::post(name, title, format!("/api/entities/{}/verbs/{}", call.target, segment(&call.verb)));
     let form = form.fields(call.open_args.iter().map(FieldInfo::from));
     filled.args.iter().fold(form, |form, (name, value)| form.suggest(name, value.to_json()))
 }
@@ -138,8 +151,11 @@ pub(super) struct ScreenVerb<'a> {
 impl<'a> ScreenVerb<'a> {
     pub(super) fn find(replica: &'a Replica, target: EntityId, verb: &str) -> Option<Self> {
         let widgets = || replica.personal().screens.values().flat_map(|screen| screen.root.descendants());
-        let calls = Vec::from_iter(widgets().flat_map(Widget::calls).filter(|it| it.target == target && it.verb == verb));
-        let held = widgets().filter_map(|it| if let WidgetKind::Slot(slot) = &it.kind { Some(&slot.holds) } else { None });
+        let calls = Vec::from_iter(
+            widgets().flat_map(Widget::calls).filter(|it| it.target == target && it.verb == verb),
+        );
+        let held = widgets()
+            .filter_map(|it| if let WidgetKind::Slot(slot) = &it.kind { Some(&slot.holds) } else { None });
         (!calls.is_empty()).then(|| Self { calls, held: held.collect() })
     }
 
@@ -164,7 +180,12 @@ async fn open_screens(players: Players, who: Who) -> Result<Vec<ReadScreen>> {
 /// Read the caller's open screens, the one in front first, in the language of `Accept-Language`.
 #[utoipa::path(get, path = "/api/me/screens", params(Paging), security(("bearer" = ["player"])),
     responses((status = OK, body = List<Screen>)))]
-async fn list_screens(players: Players, who: Who, uri: Uri, paging: Query<Paging>) -> Result<Json<List<Screen>>> {
+async fn list_screens(
+    players: Players,
+    who: Who,
+    uri: Uri,
+    paging: Query<Paging>,
+) -> Result<Json<List<Screen>>> {
     Ok(Json(List::new(&uri, paging.slice(open_screens(players, who).await?)?, Screen::linked)))
 }
 

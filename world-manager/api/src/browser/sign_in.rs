@@ -27,7 +27,8 @@ use crate::server::IsHttps;
 /// How long a player has at the provider.
 const FLOW_SECONDS: u32 = 900;
 const STATE_CHARS: std::ops::RangeInclusive<usize> = 16..=128;
-const NOT_BEGUN: &str = "this sign-in was not begun in this browser, or has expired; sign in again from the game";
+const NOT_BEGUN: &str =
+    "this sign-in was not begun in this browser, or has expired; sign in again from the game";
 
 pub(super) fn routes(admin: AdminClient) -> Router {
     Router::new()
@@ -53,7 +54,9 @@ impl Client {
     fn url_with(&self, outcome: Result<Ticket>) -> String {
         let escaped = |text: &str| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string();
         let outcome = match outcome {
-            Ok(Ticket { ticket, account: Some(name) }) => format!("ticket={}&name={}", ticket.0, escaped(&name)),
+            Ok(Ticket { ticket, account: Some(name) }) => {
+                format!("ticket={}&name={}", ticket.0, escaped(&name))
+            }
             Ok(Ticket { ticket, account: None }) => format!("ticket={}&name=&new=1", ticket.0),
             Err(problem) => format!("error={}", escaped(problem.detail())),
         };
@@ -101,8 +104,11 @@ impl Visit {
         });
         let (name, secure) = (self.cookie_name(), if self.is_https { "; Secure" } else { "" });
         let cookie = format!("{name}={value}; Max-Age={seconds}; Path=/; HttpOnly; SameSite=Lax{secure}");
-        let headers =
-            [(header::SET_COOKIE, &*cookie), (header::CACHE_CONTROL, "no-store"), (header::REFERRER_POLICY, "no-referrer")];
+        let headers = [
+            (header::SET_COOKIE, &*cookie),
+            (header::CACHE_CONTROL, "no-store"),
+            (header::REFERRER_POLICY, "no-referrer"),
+        ];
         (headers, Redirect::to(url)).into_response()
     }
 }
@@ -139,7 +145,9 @@ async fn finish(
     headers: HeaderMap,
 ) -> Response {
     let visit = Visit { provider, is_https, headers, from };
-    let Some((flow, client)) = visit.remembered() else { return (StatusCode::BAD_REQUEST, NOT_BEGUN).into_response() };
+    let Some((flow, client)) = visit.remembered() else {
+        return (StatusCode::BAD_REQUEST, NOT_BEGUN).into_response();
+    };
     let finished = async {
         let code = code.ok_or_else(|| Problem::conflict(tr!("The provider has not signed you in.")))?;
         Ok(reply!(admin.rules("", visit.request(Some(Callback { flow, state, code }))).await?, Ticket))

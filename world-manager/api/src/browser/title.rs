@@ -85,10 +85,11 @@ async fn title(titles: State<Arc<Titles>>, query: Query<TitleQuery>, headers: He
     let named = query.locale.as_deref().and_then(locale::normalise);
     let wanted = named.map_or_else(|| accept_language::wanted(&headers), |locale| vec![locale]);
     let language = screen.locales.language(accept_language::choose(&wanted, &screen.locales));
-    let body = encoded.entry(format!("{} {}", language.locale, language.catalogues.len())).or_insert_with(|| {
-        let screen = TitleScreen { language, locales: screen.locales.without_lines(), ..screen.clone() };
-        wire::encode(&ToClient::Title(Box::new(screen)))
-    });
+    let body =
+        encoded.entry(format!("{} {}", language.locale, language.catalogues.len())).or_insert_with(|| {
+            let screen = TitleScreen { language, locales: screen.locales.without_lines(), ..screen.clone() };
+            wire::encode(&ToClient::Title(Box::new(screen)))
+        });
     let headers = [(header::CONTENT_TYPE, "application/octet-stream"), (header::CACHE_CONTROL, "no-store")];
     Ok((headers, body.clone()).into_response())
 }
