@@ -15,14 +15,7 @@ HAND = Hand("Keep Quill", nib=spots("-1.15,-0.55 -0.8,-0.95 1.15,0.55 0.8,0.95")
 
 def panel() -> Canvas:
     canvas = Canvas(72, 72)
-    for inset, paint in (
-        (2, INK),
-        (3, GILT),
-        (5, INK),
-        (6, OXBLOOD + "f5"),
-        (8, OLD_GILT),
-        (9, OXBLOOD + "f5"),
-    ):
+    for inset, paint in ((2, INK), (3, GILT), (5, INK), (6, OXBLOOD), (8, OLD_GILT), (9, OXBLOOD)):
         canvas.fill(plate(inset, inset, 72 - inset, 72 - inset), paint)
     for x in (8, 64):
         for y in (8, 64):

@@ -15,7 +15,7 @@ HAND = Hand("Wilds Trail", nib=NIB, width=0.68, spacing=1.7, small_capitals=True
 
 
 def panel() -> Canvas:
-    canvas = Canvas(48, 48).fill(plate(0, 0, 48, 48), SPRUCE + "e8")
+    canvas = Canvas(48, 48).fill(plate(0, 0, 48, 48), SPRUCE + "fa")
     for x, dx in ((0, 1), (48, -1)):
         for y, dy in ((0, 1), (48, -1)):
             bracket = spots("0,0 11,0 11,2 2,2 2,11 0,11")

@@ -113,7 +113,7 @@ dee.entity("host", {
     color = "#9b6bd6",
     offset = { 0, -0.9, 0 },
     gaits = { idle = 0, walk = 1.6, run = 4.5 },
-    camera = { mode = "top", distance = 17 },
+    camera = { mode = "top", distance = 20 },
     hud = { { field = "coins", label = "Coins" }, { field = "directing", label = "Directing" } },
     emotes = { wave = "wave", cheer = "cheer", dance = "dance", bow = "bow" },
     wardrobe = { colors = { "#9b6bd6", "#d6568c", "#2fa7a0", "#f08a24", "#3b4a6b" } },

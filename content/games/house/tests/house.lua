@@ -199,7 +199,7 @@ dee.test("the catalogue marks what is wished for, and the HUD chooses whom to di
   local ada, alma = t:join("ada"), alma_with({})
   t:equal(ada:camera().mode, "top")
   alma.wish = "plant"
-  assert(build(ada, "build").ok and table.concat(ada:texts("catalogue"), " "):find("Alma's wish"))
+  assert(build(ada, "build").ok and table.concat(ada:texts("catalogue") or {}, " "):find("Alma's wish"))
   ada.avatar:choose(nil)
   assert(ada:press("Direct Alma").ok)
   t:equal(ada.avatar.chosen, alma)

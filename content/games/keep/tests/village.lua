@@ -78,6 +78,10 @@ dee.test("wolves attack a knight, and Maud rewards whoever beats them", function
     return ada.avatar.health < 100
   end)
   play.await(t, 40, function()
+    -- The next wolf may be out of sight.
+    if ada.avatar.health == 100 then
+      play.jump(t, ada, t:body(dee.all("wolf")[1]).position + { 0, 0.5, 0 })
+    end
     ada:act(ada.avatar, "swing")
     ada:act(ada.avatar:items("potion")[1] or ada.avatar, "drink")
     return ada.avatar.task == "Tell Farmer Maud"
@@ -175,6 +179,6 @@ end)
 dee.test("the HUD follows a knight's purse and next goal", function(t)
   local ada = t:join("ada")
   ada.avatar:earn(32)
-  assert(table.concat(ada:texts("arms"), " "):find("42"))
+  assert(table.concat(ada:texts("arms") or {}, " "):find("42"))
   t:equal(ada:texts("errand"), { "Your quest", "Talk to Old Wren" })
 end)

@@ -27,11 +27,6 @@ put("dummy", "dummy", -5, 27, 220)
 put("field_gun", "cannon", -6, 32, WEST, { muzzle = { -7.4, 0.9, 32 }, shot = { -30, 0, 0 } })
 dee.place("pyramid", "pyramid", { fields = { foot = { -15, 0, 32 } } })
 
--- The lists, where battles are fought.
-local LISTS_X, LISTS_Z = -16, 45
-decor("square", LISTS_X, LISTS_Z)
-spawner("lists", LISTS_X, LISTS_Z, { spawns = "champion", population = 2, radius = 2, delay = 10 })
-
 -- The roads.
 for z = -24, 40, 8 do
   decor("road", 0, z)
@@ -112,6 +107,11 @@ decor("bones", places.wood.x, places.wood.z)
 decor("pond", places.pond.x, places.pond.z)
 spawner("herd", places.pond.x + 4, places.pond.z - 9, { spawns = "deer", population = 2 })
 spawner("warren", 17, 36, { spawns = "rabbit", population = 3 })
+
+-- The lists, where battles are fought.
+local LISTS_X, LISTS_Z = -16, 45
+decor("square", LISTS_X, LISTS_Z)
+spawner("lists", LISTS_X, LISTS_Z, { spawns = "champion", population = 2, radius = 2, delay = 10 })
 
 -- The castle.
 decor("gatehouse", 0, -28, SOUTH)

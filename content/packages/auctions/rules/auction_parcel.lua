@@ -21,7 +21,7 @@ function AuctionParcel:deliver()
   if self.addressee:exists() then
     goods.move_coins(self, self.addressee, self.coins)
     for _, item in ipairs(self:contents()) do
-      self.addressee:stow(item)
+      self.addressee:stow(item --[[@as Item]])
     end
   end
   self:destroy()

@@ -117,6 +117,7 @@ local function yours(bidder, house)
   end
   for _, role in ipairs({ "seller", "bidder" }) do
     for _, lot in ipairs(dee.where("AuctionLot", role, bidder)) do
+      ---@cast lot AuctionLot
       rows[#rows + 1] = lot.market == house.market and lot:is_intact() and lot_row(bidder, lot) or nil
     end
   end

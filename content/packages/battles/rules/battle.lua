@@ -127,7 +127,7 @@ function Battle:admit(fighter, side)
   dee.notify(fighter, "on_battle_joined", self)
 end
 
----@param other dee.Entity
+---@param other any
 function Battle:on_enter(other)
   local side = dee.now() >= self.began + BYSTANDER_S and other:is("Battler") and self:side_for(other)
   if side and dee.notify(other, "may_act", self, "challenge") ~= false then
@@ -136,7 +136,7 @@ function Battle:on_enter(other)
 end
 
 ---Nobody in a battle can walk, so the rules have moved this one away.
----@param other dee.Entity
+---@param other any
 function Battle:on_leave(other)
   if self.seats[other] then
     self:desert(other)
@@ -183,13 +183,19 @@ function Battle:desert(fighter)
   end
 end
 
+function Battle:release_all()
+  self.over = true
+  local fighter = next(self.seats)
+  while fighter do
+    self:release(fighter)
+    fighter = next(self.seats)
+  end
+end
+
 ---@param winner integer? a side
 function Battle:finish(winner)
-  self.over = true
   local winners = winner and self:members(winner) or {}
-  while next(self.seats) do
-    self:release((next(self.seats)))
-  end
+  self:release_all()
   for _, fighter in ipairs(winners) do
     dee.notify(fighter, "on_battle_won", self)
     dee.notify(fighter, "on_deed", "win_battle", nil, 1)
@@ -198,10 +204,7 @@ function Battle:finish(winner)
 end
 
 function Battle:on_destroy()
-  self.over = true
-  while next(self.seats) do
-    self:release((next(self.seats)))
-  end
+  self:release_all()
 end
 
 ---@return boolean finished
@@ -334,7 +337,7 @@ function Battle:land()
   if not turn then
     return
   end
-  local actor, harm, healing, flees = turn.actor, {}, turn.healing, turn.flees
+  local actor, harm, healing, flees = turn.actor, {}, turn.healing or 0, turn.flees
   local patient, line = turn.patient, turn.line
   for victim, amount in pairs(turn.harm) do
     harm[victim] = amount

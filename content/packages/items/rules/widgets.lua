@@ -20,6 +20,8 @@ function widgets.slot(item, keys)
   if item then
     keys.label, keys.tooltip, keys.content = item:title(), item:title(), { widgets.picture(item) }
   end
+  -- A slot with no content would show its label.
+  keys.content = keys.content or { { column = {} } }
   return keys
 end
 
