@@ -2,7 +2,15 @@
 -- Screens, cameras and scenes.
 
 ---@alias dee.Anchor
----| "top_left"|"top"|"top_right"|"left"|"center"|"right"|"bottom_left"|"bottom"|"bottom_right"
+---| "top_left"
+---| "top"
+---| "top_right"
+---| "left"
+---| "center"
+---| "right"
+---| "bottom_left"
+---| "bottom"
+---| "bottom_right"
 
 ---@class dee.Screen
 ---@field draw fun(avatar: any, ...: any): dee.Child? Read-only. A sign's is given nil and its entity.
