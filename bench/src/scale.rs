@@ -1,4 +1,5 @@
-//! `dee bench scale`: how much less the busiest node has to do when there are more of them.
+//! `dee bench scale`: how much less the busiest node has to do when there are more of them, and how
+//! much sooner a pile is stepped by two threads.
 
 use std::time::{Duration, Instant};
 
@@ -24,38 +25,72 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 pub fn scale(bodies: u64) -> Result<Json> {
     let (one, two, eight) = (scattered(bodies, 1)?, scattered(bodies, 2)?, scattered(bodies, 8)?);
-    let (pile_one, pile_two) = (pile(Scene::WidePour, 1)?, pile(Scene::WidePour, 2)?);
-    let narrow_ratio = pile(Scene::Pour, 2)? / pile(Scene::Pour, 1)?;
+    let (wide, narrow) = (Pile::measure(Scene::WidePour)?, Pile::measure(Scene::Pour)?);
     Ok(json!({
         "bodies": bodies,
         "busiest_ratio_2": figure(two / one),
         "busiest_ratio_8": figure(eight / one),
-        "pile_ratio_2": figure(pile_two / pile_one),
-        "narrow_pile_ratio_2": figure(narrow_ratio),
+        "pile_ratio_2": figure(wide.split.busiest_cpu_ms / wide.alone.busiest_cpu_ms),
+        "narrow_pile_ratio_2": figure(narrow.split.busiest_cpu_ms / narrow.alone.busiest_cpu_ms),
+        "pile_threads_ratio": figure(wide.threaded.elapsed_ms / wide.alone.elapsed_ms),
+        "narrow_pile_threads_ratio": figure(narrow.threaded.elapsed_ms / narrow.alone.elapsed_ms),
         "busiest_ms_per_step": { "1": figure(one), "2": figure(two), "8": figure(eight) },
-        "pile_ms_per_step": { "1": figure(pile_one), "2": figure(pile_two) },
+        "pile_ms_per_step": wide.times(),
+        "narrow_pile_ms_per_step": narrow.times(),
     }))
 }
 
+/// What one step takes.
+struct StepCost {
+    busiest_cpu_ms: f64,
+    /// By the clock, for the node that has taken the fewest steps.
+    elapsed_ms: f64,
+}
+
+/// A pour on one node, on the border between two, and on one node with two threads.
+struct Pile {
+    alone: StepCost,
+    split: StepCost,
+    threaded: StepCost,
+}
+
+impl Pile {
+    fn measure(scene: Scene) -> Result<Self> {
+        Ok(Self { alone: pour(scene, 1, "1")?, threaded: pour(scene, 1, "2")?, split: pour(scene, 2, "1")? })
+    }
+
+    fn times(&self) -> Json {
+        json!({
+            "1": figure(self.alone.busiest_cpu_ms),
+            "2": figure(self.split.busiest_cpu_ms),
+            "one_thread_elapsed": figure(self.alone.elapsed_ms),
+            "two_threads_elapsed": figure(self.threaded.elapsed_ms),
+            "two_threads_cpu": figure(self.threaded.busiest_cpu_ms),
+        })
+    }
+}
+
+/// Each node has one thread. A lone one would otherwise spend CPU on a second, which would flatter the others.
 fn scattered(bodies: u64, nodes: usize) -> Result<f64> {
     progress(format_args!("{bodies} bodies, {nodes}-node"));
-    let mut world = World::start("scale", &[], &["--dynamic", &nodes.to_string(), "--unpaced"])?;
+    let options = ["--dynamic", &nodes.to_string(), "--unpaced", "--physics-threads", "1"];
+    let mut world = World::start("scale", &[], &options)?;
     for first in (0..bodies).step_by(BODIES_AT_ONCE as usize) {
         let last = (first + BODIES_AT_ONCE).min(bodies) - 1;
         world.operator().eval(&format!("dee.find('field'):scatter({first}, {last}, {bodies})"))?;
     }
     wait_until_placed(&mut world, if nodes > 1 { PLACED_AFTER } else { ARRIVED_AFTER })?;
-    let usage = measure(&mut world)?;
+    let (usage, cost) = measure(&mut world)?;
     let awake: u64 = usage.dynamic_nodes().map(|node| node.report.awake).sum();
     ensure!(awake * 10 >= bodies * 9, "only {awake} of {bodies} bodies were still awake");
-    busiest_ms_per_step(&usage)
+    Ok(cost.busiest_cpu_ms)
 }
 
-fn pile(scene: Scene, nodes: usize) -> Result<f64> {
-    progress(format_args!("{} on a border, {nodes}-node", scene.name()));
-    let mut testbed = BordersWorld::open(nodes, &["--unpaced"])?;
+fn pour(scene: Scene, nodes: usize, threads: &str) -> Result<StepCost> {
+    progress(format_args!("{} on a border, {nodes}-node, {threads}-thread", scene.name()));
+    let mut testbed = BordersWorld::open(nodes, &["--unpaced", "--physics-threads", threads])?;
     set_up(&mut testbed, scene, Site::Border, nodes)?;
-    busiest_ms_per_step(&measure(testbed.world())?)
+    Ok(measure(testbed.world())?.1)
 }
 
 fn wait_until_placed(world: &mut World, still_for: Duration) -> Result<()> {
@@ -71,19 +106,19 @@ fn wait_until_placed(world: &mut World, still_for: Duration) -> Result<()> {
 }
 
 /// What the processes use while every node takes at least [`STEPS`] steps.
-fn measure(world: &mut World) -> Result<Usage> {
+fn measure(world: &mut World) -> Result<(Usage, StepCost)> {
     let before = world.usage()?;
     loop {
         std::thread::sleep(POLL_INTERVAL);
         let usage = world.usage()?.since(&before)?;
-        if usage.dynamic_nodes().all(|node| node.report.steps >= STEPS) {
-            return Ok(usage);
+        let steps = usage.dynamic_nodes().map(|node| node.report.steps).min().context("no dynamic node")?;
+        if steps >= STEPS {
+            let costs =
+                usage.dynamic_nodes().map(|node| node.cpu.as_secs_f64() * 1e3 / node.report.steps as f64);
+            let elapsed_ms = (usage.at - before.at).as_secs_f64() * 1e3 / steps as f64;
+            let cost = StepCost { busiest_cpu_ms: costs.fold(0.0, f64::max), elapsed_ms };
+            return Ok((usage, cost));
         }
         ensure!(before.at.elapsed() < STEPPING_TIMEOUT, "a node has stopped stepping");
     }
-}
-
-fn busiest_ms_per_step(usage: &Usage) -> Result<f64> {
-    let costs = usage.dynamic_nodes().map(|node| node.cpu.as_secs_f64() * 1e3 / node.report.steps as f64);
-    costs.reduce(f64::max).context("no dynamic node")
 }

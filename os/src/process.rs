@@ -58,6 +58,14 @@ pub fn cpu_time(pid: u32) -> io::Result<Duration> {
     clock.and_then(nix::time::clock_gettime).map(Duration::from).map_err(|_| ended(pid))
 }
 
+/// The time that all of this computer's cores together have had nothing to run.
+pub fn idle_time() -> io::Result<Duration> {
+    let stat = fs::read_to_string("/proc/stat")?;
+    // The fourth and fifth figures are the hundredths of a second spent idle, and waiting for a disk.
+    let idle = stat.split_whitespace().skip(4).take(2).map(str::parse::<u64>).sum::<Result<u64, _>>();
+    Ok(Duration::from_millis(10 * idle.map_err(io::Error::other)?))
+}
+
 /// A process's resident memory.
 pub fn resident_bytes(pid: u32) -> io::Result<u64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).map_err(|_| ended(pid))?;

@@ -48,6 +48,9 @@ pub(crate) struct ClusterArgs {
     #[arg(long, value_name = "N", env = "DEE_DYNAMIC", default_value_t = 1)]
     #[arg(value_parser = value_parser!(u16).range(1..=MAX_OF_A_ROLE))]
     pub(crate) dynamic: u16,
+    /// How many threads a dynamic node steps a pile or a crowd with [default: one, and more while it is busy and cores are idle]
+    #[arg(long, value_name = "N", env = "DEE_PHYSICS_THREADS", value_parser = value_parser!(u16).range(1..=64))]
+    pub(crate) physics_threads: Option<u16>,
     /// How many gateways the world starts with
     #[arg(long, value_name = "N", env = "DEE_GATEWAYS", default_value_t = 1)]
     #[arg(value_parser = value_parser!(u16).range(1..=MAX_OF_A_ROLE))]

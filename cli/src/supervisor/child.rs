@@ -173,6 +173,7 @@ impl Child {
             Role::Conceptual => command.arg("--game").arg(game),
             Role::Dynamic => command
                 .arg(format!("--link-delay={}", cluster.link_delay.as_secs_f64() * 1e3))
+                .args(cluster.physics_threads.map(|count| format!("--physics-threads={count}")))
                 .args(cluster.unpaced.then_some("--unpaced")),
             Role::Brain | Role::Operator => &mut command,
             Role::Gateway => command
