@@ -1,7 +1,7 @@
 //! Chooses a walker's published vertical speed so that it stays right for as long as it can.
 //!
 //! The slope under its feet is a tangent, which soon leaves a curved hill. A line that is aimed at the land ahead is a
-//! chord, which follows the hill at least twice as far. So half as many motions are sent, and none is further out.
+//! chord, which follows the hill at least twice as far. So fewer motions are sent, and none is further out.
 
 use dee_geometry::terrain::Land;
 use dee_model::space::Vector;

@@ -270,8 +270,10 @@ impl Tiles {
     }
 
     pub(crate) fn remap(&mut self, cx: &mut NodeContext, map: ZoneMap) {
-        let mut zones: BTreeMap<_, _> =
-            cx.zone_map.keys().filter(|_| map.whole).map(|zone| (*zone, None)).collect();
+        let mut zones = BTreeMap::new();
+        if map.whole {
+            zones.extend(cx.zone_map.keys().map(|zone| (*zone, None)));
+        }
         zones.extend(map.zones);
         zones.retain(|zone, node| cx.assign_zone(*zone, *node) != *node);
         let mut by_tile = BTreeMap::<_, Vec<_>>::new();

@@ -216,7 +216,6 @@ fn a_walker_on_hills_is_published_seldom_and_is_never_far_from_where_it_is_drawn
         let view = cluster.view(walker).expect("it is loaded");
         assert_near(cluster.gateway.seen[&walker].motion.position_at(view.tick.start()), view.position, 0.04);
     }
-    // Going by the slope under its feet takes over 40.
     let motions = cluster.gateway.seen[&walker].motions - before;
     assert!(motions < 24, "{motions}");
 }
