@@ -46,10 +46,10 @@ find_sample_models() {
 prepare_tools() {
     prepare_packages world-manager/api/console
     prepare_packages visual-client/web
-    if [ ! -x "$CACHE/python/bin/schemathesis" ]; then
+    if [ ! -x "$CACHE/python/bin/schemathesis" ] || [ ! -x "$CACHE/python/bin/fonttools" ]; then
         python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
         python3 -m venv "$CACHE/python"
-        "$CACHE/python/bin/pip" install --quiet mypy==2.5.0 ruff==0.17.8 schemathesis==4.32.5
+        "$CACHE/python/bin/pip" install --quiet fonttools==4.69.1 mypy==2.5.0 ruff==0.17.8 schemathesis==4.32.5
     fi
     PATH="$CACHE/python/bin:$PATH"
 }

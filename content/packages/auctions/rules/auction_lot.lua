@@ -94,7 +94,9 @@ function AuctionLot:take_bid(bidder, amount)
     dee.refuse(dee.text("The least bid is {coins}.", { coins = goods.coins(self:least_bid()) }))
   end
   if self.bidder and self.bidder ~= bidder then
-    self.bidder:hear_auction_news(dee.text("You were outbid for: {item}.", { item = self.item:title() }))
+    self.bidder:hear_auction_news(
+      dee.text("You were outbid for: {item}.", { item = self.item:shown_title() })
+    )
     self:refund()
   end
   goods.move_coins(bidder, self, amount - self.coins)
@@ -106,7 +108,7 @@ end
 ---Sells it to the highest bidder, if there is one.
 function AuctionLot:close()
   if self.bidder and self:is_intact() then
-    local sale = { item = self.item:title(), coins = goods.coins(self.coins) }
+    local sale = { item = self.item:shown_title(), coins = goods.coins(self.coins) }
     self.bidder:hear_auction_news(dee.text("You bought {item} for {coins}.", sale))
     dee.notify(self.seller, "hear_auction_news", dee.text("You sold {item} for {coins}.", sale))
     self.item:put_in(parcel_for(self.bidder))
@@ -120,7 +122,7 @@ function AuctionLot:close()
     dee.notify(
       self.seller,
       "hear_auction_news",
-      dee.text("Nobody bought: {item}.", { item = self.item:title() })
+      dee.text("Nobody bought: {item}.", { item = self.item:shown_title() })
     )
   end
   self:destroy()

@@ -37,7 +37,7 @@ local function lot_row(bidder, lot)
   end
   return widgets.entry({
     widgets.picture(lot.item),
-    widgets.caption(lot.item:title(), standing_of(lot)),
+    widgets.caption(lot.item:shown_title(), standing_of(lot)),
     { row = controls, gap = 4, align = "center" },
   })
 end
@@ -84,7 +84,7 @@ end
 local function selling(bidder, house)
   local items, times = {}, {}
   for _, item in ipairs(bidder:items()) do
-    items[#items + 1] = not item:stays_with_holder() and { label = item:title(), value = item } or nil
+    items[#items + 1] = not item:stays_with_holder() and { label = item:shown_title(), value = item } or nil
   end
   if not items[1] then
     return { { text = "You have nothing to sell.", color = "muted" } }
@@ -112,7 +112,7 @@ local function yours(bidder, house)
     local collect = { button = "Collect", verb = "collect_parcel", args = { parcel = parcel } }
     table.insert(
       rows,
-      widgets.entry({ widgets.caption(item and item:title() or goods.coins(parcel.coins)), collect })
+      widgets.entry({ widgets.caption(item and item:shown_title() or goods.coins(parcel.coins)), collect })
     )
   end
   for _, role in ipairs({ "seller", "bidder" }) do

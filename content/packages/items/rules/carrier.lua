@@ -77,7 +77,7 @@ function Carrier:show_inventory()
   local rows = {}
   for _, item in ipairs(self:items()) do
     local detail = item:is_worn() and item.slot or nil
-    table.insert(rows, { text = item:title(), detail = detail, buttons = self:item_buttons(item) })
+    table.insert(rows, { text = item:shown_title(), detail = detail, buttons = self:item_buttons(item) })
   end
   self:show({ title = "Inventory", text = self:bag_summary(), rows = rows })
 end

@@ -18,7 +18,7 @@ function Container:show_contents(actor)
   local rows = {}
   local function add(item, detail, label, verb)
     local button = { label = label, entity = self, verb = verb, args = { item = item } }
-    table.insert(rows, { text = item:title(), detail = detail, buttons = { button } })
+    table.insert(rows, { text = item:shown_title(), detail = detail, buttons = { button } })
   end
   for _, item in ipairs(self:items()) do
     add(item, dee.text("inside"), "Take", "withdraw")

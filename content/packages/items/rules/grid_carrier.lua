@@ -159,7 +159,7 @@ end
 ---@param item Item
 ---@return dee.Widget
 local function details(carrier, item)
-  local row = { { text = item:title(), grow = true } }
+  local row = { { text = item:shown_title(), grow = true } }
   for _, button in ipairs(carrier:item_buttons(item)) do
     table.insert(row, { button = button.label, entity = item, verb = button.verb })
   end

@@ -101,7 +101,7 @@ end
 ---@param item Item
 ---@return Item stack the one that it ended in
 function Inventory:stow(item)
-  local title = item:title()
+  local title = item:shown_title()
   local stack = self:cram(item)
   if stack == item and #self:items() > self.capacity then
     dee.refuse(dee.text("There is no room for: {item}.", { item = title }))

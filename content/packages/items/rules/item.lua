@@ -33,6 +33,15 @@ local Item = dee.class("Item", {
 
 ---@return string
 function Item:title()
+  return self.count > 1 and ("%s × %d"):format(self.look.label, self.count) or self.look.label
+end
+
+--- Its title, in each reader's language.
+---@return string
+function Item:shown_title()
+  if self:title() ~= Item.title(self) then
+    return dee.text(self:title())
+  end
   local args = { item = self, n = self.count }
   return self.count > 1 and dee.text("{item} × {n}", args) or dee.text("{item}", { item = self })
 end
@@ -147,7 +156,7 @@ end
 function Item:return_to_player()
   local player = self.left_by
   if player and player:exists() and player:is("Inventory") and self.holder ~= player then
-    player:tell(dee.text("You get back: {item}.", { item = self:title() }))
+    player:tell(dee.text("You get back: {item}.", { item = self:shown_title() }))
     player:cram(self)
   end
 end
@@ -160,7 +169,7 @@ Item:verb("take", {
     return is_free and actor:is("Inventory"), "You cannot take that."
   end,
   run = function(self, actor)
-    actor:tell(dee.text("You take: {item}.", { item = self:title() }))
+    actor:tell(dee.text("You take: {item}.", { item = self:shown_title() }))
     dee.notify(self, "on_taken", actor)
     actor:pick_up_item(self)
   end,

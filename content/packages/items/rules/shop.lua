@@ -79,7 +79,7 @@ function Shop:show_wares(customer)
     local offer = not item:stays_with_holder() and offer_for_one(self, item)
     if offer then
       add(
-        dee.text("Your {item}", { item = item:title() }),
+        dee.text("Your {item}", { item = item:shown_title() }),
         offer,
         "Sell",
         "sell",

@@ -187,17 +187,17 @@ function Trade:rows_for(trader, partner)
   end
   add(goods.coins(theirs.coins), dee.text("you get"))
   for _, item in ipairs(theirs.items) do
-    add(item:title(), dee.text("you get"))
+    add(item:shown_title(), dee.text("you get"))
   end
   add(goods.coins(mine.coins), dee.text("you give"), button("Change", "offer_coins"))
   for _, item in ipairs(mine.items) do
-    add(item:title(), dee.text("you give"), button("Take back", "retract", { item = item }))
+    add(item:shown_title(), dee.text("you give"), button("Take back", "retract", { item = item }))
   end
   local state = mine.agreed and "You have agreed." or theirs.agreed and "They have agreed." or "Is it a deal?"
   add(state, nil, button("Agree", "agree", { revision = self.revision }), button("Call it off", "end_trade"))
   for _, item in ipairs(trader:items()) do
     if not item:stays_with_holder() then
-      add(item:title(), dee.text("in your bag"), button("Offer", "offer", { item = item }))
+      add(item:shown_title(), dee.text("in your bag"), button("Offer", "offer", { item = item }))
     end
   end
   return rows

@@ -18,7 +18,7 @@ end
 function widgets.slot(item, keys)
   keys.slot, keys.size = item or false, widgets.CELL
   if item then
-    keys.label, keys.tooltip, keys.content = item:title(), item:title(), { widgets.picture(item) }
+    keys.label, keys.tooltip, keys.content = item:shown_title(), item:shown_title(), { widgets.picture(item) }
   end
   -- A slot with no content would show its label.
   keys.content = keys.content or { { column = {} } }

@@ -10,7 +10,7 @@ local function pays(coins, item)
   return function(knight)
     knight:reward(coins, 10)
     if item then
-      knight:tell(dee.text("You receive: {item}.", { item = knight:grant(item):title() }))
+      knight:tell(dee.text("You receive: {item}.", { item = knight:grant(item):shown_title() }))
     end
   end
 end
