@@ -68,6 +68,11 @@ impl Desk {
         self.finds_any(what, |pixel| pixel.iter().zip(color).all(|(part, wanted)| part.abs_diff(wanted) < 3))
     }
 
+    /// Presses the open screen's button of this number, from 1.
+    fn chooses(&self, number: usize) {
+        self.presses(&[vec!["Tab"; number], vec!["Return"]].concat());
+    }
+
     fn moves_to(&self, x: u32, y: u32, then: &[&str]) {
         success(self.xdotool(&["mousemove", &x.to_string(), &y.to_string()]).args(then));
     }
@@ -134,14 +139,14 @@ fn a_player_drags_an_item_fills_a_form_fights_a_battle_and_switches_language() {
     desk.presses(&["f"]);
     desk.sees("Your move");
     desk.picture("battle");
-    desk.presses(&["1"]);
+    desk.chooses(1);
     holds("ada.wins == 1");
 
     desk.presses(&["Escape"]);
     desk.sees("Menu");
-    desk.presses(&["4"]);
+    desk.chooses(4);
     desk.sees("Account");
-    desk.presses(&["1"]);
+    desk.chooses(1);
     desk.sees("Change password");
     ["", PASSWORD, PASSWORD].into_iter().for_each(|text| desk.enters(text));
     holds("not dee.account(ada).guest");
@@ -149,9 +154,9 @@ fn a_player_drags_an_item_fills_a_form_fights_a_battle_and_switches_language() {
     desk.picture("account");
     desk.presses(&["Escape"]);
     desk.sees("Menu");
-    desk.presses(&["2"]);
+    desk.chooses(2);
     desk.sees("Settings");
-    desk.presses(&["1"]);
+    desk.chooses(1);
     holds("dee.account(ada).locale == 'ar'");
     desk.picture("settings");
     desk.presses(&["Escape", "Escape", "r"]);

@@ -13,6 +13,7 @@ mod pictures;
 mod title;
 
 use bevy::prelude::*;
+use bevy::ui::UiSystems;
 use dee_presentation::ui::{Layout, ViewEvent};
 
 pub(crate) use self::layout::PaintedLayout;
@@ -29,7 +30,8 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<account::AccountJob>()
         .init_resource::<pictures::Pictures>()
         .add_systems(Update, hover.in_set(FrameStage::Input))
-        .add_systems(Update, draw.in_set(FrameStage::Draw));
+        .add_systems(Update, draw.in_set(FrameStage::Draw))
+        .add_systems(PostUpdate, pictures::place_slices.after(UiSystems::Layout));
 }
 
 fn hover(window: Single<&Window>, layout: PaintedLayout, mut presenter: ResMut<Presenter>) {

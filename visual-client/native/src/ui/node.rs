@@ -6,8 +6,24 @@ use dee_presentation::ui::view::{self, TextAlign};
 
 use super::fonts;
 
-pub(super) fn color(Rgba([red, green, blue, alpha]): Rgba) -> Color {
+/// The brightness, in sRGB, that is taken to be behind a translucent colour.
+const BACKDROP: f32 = 0.65;
+
+pub(super) fn color(Rgba(rgba): Rgba) -> Color {
+    let [red, green, blue, alpha] = as_in_browser(rgba);
     Color::srgba_u8(red, green, blue, alpha)
+}
+
+/// Bevy blends in linear light, where far more shows through a dark panel than it does in a browser. This gives a
+/// colour the alpha that looks the same.
+pub(super) fn as_in_browser([red, green, blue, alpha]: [u8; 4]) -> [u8; 4] {
+    let own = (0.3 * f32::from(red) + 0.6 * f32::from(green) + 0.1 * f32::from(blue)) / 255.0;
+    if matches!(alpha, 0 | u8::MAX) || (own - BACKDROP).abs() < 0.05 {
+        return [red, green, blue, alpha];
+    }
+    let blended = BACKDROP + (own - BACKDROP) * f32::from(alpha) / 255.0;
+    let [own, backdrop, blended] = [own, BACKDROP, blended].map(Srgba::gamma_function);
+    [red, green, blue, ((blended - backdrop) / (own - backdrop) * 255.0).round() as u8]
 }
 
 fn length(length: Length) -> Val {

@@ -155,7 +155,7 @@ impl Painted {
         if std::mem::replace(&mut self.picture, picture) != picture {
             pictures.stretch(&mut commands.entity(self.entity), picture);
             self.inside.into_iter().for_each(|frame| commands.entity(frame).despawn());
-            self.inside = picture.and_then(|it| pictures.spawn_frame(commands, it, self.style.border_width));
+            self.inside = picture.and_then(|it| pictures.spawn_frame(commands, it, self.entity));
         }
     }
 

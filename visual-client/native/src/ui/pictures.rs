@@ -1,6 +1,7 @@
 //! The interface's pictures, as Bevy's images and nodes.
 
 use bevy::ecs::system::EntityCommands;
+use bevy::math::Affine2;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::ui::VisualBox;
@@ -24,7 +25,7 @@ pub(super) struct Pictures {
 
 impl Default for Pictures {
     fn default() -> Self {
-        Self { images: default(), decoder: Worker::start(|(id, texture)| (id, image_of(texture, false))) }
+        Self { images: default(), decoder: Worker::start(|(id, texture)| (id, to_image(texture))) }
     }
 }
 
@@ -46,7 +47,7 @@ pub(super) fn apply_changes(
                 texture.sampler.max_mip_level = MAX_MIP_LEVEL;
                 match texture.pixels {
                     Pixels::Encoded(_) => decoder.send((id, texture)),
-                    Pixels::Rgba(_) => ready.push((id, image_of(texture, false))),
+                    Pixels::Rgba(_) => ready.push((id, to_image(texture))),
                 }
             }
             PictureChange::Remove(id) => _ = images.remove(&id),
@@ -79,36 +80,14 @@ impl Pictures {
         };
     }
 
-    /// A node that covers its parent with nine slices. Bevy's own slicing shrinks the corners of any node that is
-    /// smaller than the image, which a browser does not.
-    pub(super) fn spawn_frame(
-        &self,
-        commands: &mut Commands,
-        picture: Picture,
-        border: f32,
-    ) -> Option<Entity> {
-        let [slice, width] = picture.frame?;
-        let corner = || GridTrack::minmax(MinTrackSizingFunction::Px(0.0), MaxTrackSizingFunction::Px(width));
-        let tracks = || vec![corner(), GridTrack::flex(1.0), corner()];
-        let out = px(-border);
-        let mut frame = commands.spawn(Node {
-            display: Display::Grid,
-            position_type: PositionType::Absolute,
-            left: out,
-            top: out,
-            right: out,
-            bottom: out,
-            grid_template_columns: tracks(),
-            grid_template_rows: tracks(),
-            ..default()
-        });
-        for (column, row) in (0..9).map(|index| (index % 3, index / 3)) {
-            let cell = |size: Vec2| {
-                let [xs, ys] = [size.x, size.y].map(|length| [0.0, slice, length - slice, length]);
-                Rect::new(xs[column], ys[row], xs[column + 1], ys[row + 1])
-            };
-            if let Some(node) = self.part(picture, cell) {
-                frame.with_child(node);
+    /// A node of nine slices, to be a child of the one that it `covers`. Bevy's own slicing shrinks the corners of
+    /// any node that is smaller than the image, which a browser does not.
+    pub(super) fn spawn_frame(&self, commands: &mut Commands, picture: Picture, covers: Entity) -> Option<Entity> {
+        let [slice, corner] = picture.frame?;
+        let mut frame = commands.spawn(Node { position_type: PositionType::Absolute, ..default() });
+        for place in (0..9).map(|index| [index % 3, index / 3]) {
+            if let Some(node) = self.part(picture, |size| cell(size, slice, place)) {
+                frame.with_child((node, Slice { covers, corner, place }));
             }
         }
         Some(frame.id())
@@ -124,4 +103,40 @@ impl Pictures {
             ..ImageNode::new(image.clone())
         })
     }
+}
+
+#[derive(Component)]
+pub(super) struct Slice {
+    covers: Entity,
+    /// The side of a corner, in the interface's units.
+    corner: f32,
+    place: [usize; 2],
+}
+
+/// One of the nine parts of a rectangle, by its column and row.
+fn cell(size: Vec2, corner: f32, [column, row]: [usize; 2]) -> Rect {
+    let [xs, ys] = [size.x, size.y].map(|length| [0.0, corner, length - corner, length]);
+    Rect::new(xs[column], ys[row], xs[column + 1], ys[row + 1])
+}
+
+/// Runs after Bevy's layout, which would round each slice by itself and leave gaps between them.
+pub(super) fn place_slices(
+    mut slices: Query<(&Slice, &mut ComputedNode, &mut UiGlobalTransform)>,
+    views: Query<(&ComputedNode, &UiGlobalTransform), Without<Slice>>,
+) {
+    for (slice, mut node, mut transform) in &mut slices {
+        let Ok((view, middle)) = views.get(slice.covers) else { continue };
+        let corner = (slice.corner / view.inverse_scale_factor).min(view.size.min_element() / 2.0).floor();
+        let cell = cell(view.size, corner, slice.place);
+        node.size = cell.size();
+        *transform = (**middle * Affine2::from_translation(cell.center() - view.size / 2.0)).into();
+    }
+}
+
+fn to_image(texture: Texture) -> Option<Image> {
+    let mut image = image_of(texture, false)?;
+    for pixel in image.data.as_mut()?.as_chunks_mut().0 {
+        *pixel = node::as_in_browser(*pixel);
+    }
+    Some(image)
 }

@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { join } from "dee-sdk";
+import { startFullGateway } from "./full-gateway.mjs";
 import { startWorld, until } from "./world.mjs";
 
 let world;
 before(async () => {
-  world = await startWorld({ source: new URL("../../tests/arena", import.meta.url), args: ["--max-players", "1"] });
+  world = await startWorld({ source: new URL("../../tests/arena", import.meta.url) });
 });
 after(() => world.stop());
 
@@ -54,11 +55,11 @@ test("the camera follows the rules", async (context) => {
 });
 
 test("a full gateway's queue is followed, and can be left", async (context) => {
-  const first = await visit(context, "first");
-  await assert.rejects(join({ url: world.url, name: "hasty", onQueue: () => false }), { code: "left" });
+  const { url, admit } = await startFullGateway(context, world.url, 7);
+  await assert.rejects(join({ url, name: "hasty", onQueue: () => false }), { code: "left" });
   const places = [];
-  const second = visit(context, "second", { onQueue: (place) => void places.push(place) });
-  await until(() => places.at(-1) === 1);
-  await first.leave();
-  assert.equal((await second).state, "connected");
+  const patient = visit(context, "patient", { url, onQueue: (place) => void places.push(place) });
+  await until(() => places.length > 0);
+  admit();
+  assert.deepEqual([(await patient).state, places], ["connected", [7]]);
 });

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { CLIENT, startProvider } from "../../../../world-manager/api/console/tests/provider.mjs";
+import { startFullGateway } from "../../sdk/tests/full-gateway.mjs";
 import { button, comesTrue, dialog, entity, joined, PASSWORD, picture, play, sees, state } from "../harness.mjs";
 
 process.env.STUDIO_SECRET = CLIENT.secret;
@@ -99,17 +100,13 @@ play("a guest is given a password, changes it, and has it reset", { game: "yard"
   assert.ok(await opens("a third password"));
 });
 
-play(
-  "a full gateway gives the player's place, and then lets them in",
-  { game: "yard", args: ["--max-players", "1"] },
-  async ({ open, join }) => {
-    const first = await join("first");
-    const second = await open({ name: "second" });
-    await sees(second, "You are number 1 in the queue");
-    await second.locator("#loading").waitFor({ state: "hidden" });
-    assert.equal((await state(second)).joined, false);
-    await button(first, /^Menu/).click();
-    await button(first, "Leave this world").click();
-    await joined(second);
-  },
-);
+play("a full gateway gives the player's place, and then lets them in", { game: "arena" }, async ({ world, open, context }) => {
+  const { url, admit } = await startFullGateway(context, world.web, 7);
+  const page = await open({ name: "patient", transport: "websocket" }, { url });
+  await sees(page, "You are number 7 in the queue");
+  await sees(page, "Three bouts to glory");
+  await page.locator("#loading").waitFor({ state: "hidden" });
+  assert.equal((await state(page)).joined, false);
+  admit();
+  await joined(page);
+});
