@@ -12,6 +12,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::assets::{AssetLibrary, LoadState, SoundId};
 use crate::frame::Frame;
+use crate::sort;
 use crate::transform::{Transform, narrow};
 
 /// The most sounds that are heard at once. The quietest are left out.
@@ -115,7 +116,7 @@ impl Audio {
         self.add_one_shots(frame, assets);
         self.voices.iter_mut().for_each(|voice| voice.gains *= volumes.master);
         self.voices.retain(|voice| voice.gains.max_element() > 0.0);
-        self.voices.sort_unstable_by(|a, b| b.gains.length_squared().total_cmp(&a.gains.length_squared()));
+        sort::by_rank(&mut self.voices, |voice| -voice.gains.length_squared());
         self.voices.truncate(MAX_VOICES);
     }
 

@@ -20,6 +20,7 @@ pub mod quality;
 pub mod quality_choice;
 pub mod scene;
 pub mod settings;
+pub mod sort;
 pub mod transform;
 pub mod ui;
 

@@ -72,6 +72,10 @@ export function withOrderedNames(module) {
   order.forEach((index, rank) => {
     names[index] = [...number(imports + index), ...string(Buffer.from(String(rank).padStart(6, "0")))];
   });
-  const section = [...string(Buffer.from("name")), FUNCTION_NAMES, ...string([...number(names.length), ...names.flat()])];
+  const section = [
+    ...string(Buffer.from("name")),
+    FUNCTION_NAMES,
+    ...string([...number(names.length), ...names.flat()]),
+  ];
   return Buffer.concat([module, Buffer.from([CUSTOM_SECTION, ...string(section)])]);
 }

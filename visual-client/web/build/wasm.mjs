@@ -4,6 +4,7 @@ import { readFile, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { crateLicences, formatLicences } from "./licences.mjs";
+import { withOrderedNames } from "./order.mjs";
 import { cargoMetadata, run, TARGET } from "./tools.mjs";
 
 export const PLAYER = { crate: "dee-web-player", folder: "page/generated", name: "player" };
@@ -50,8 +51,8 @@ export async function buildWasm({ crate, folder, name }, { dev }) {
 
   const wasm = join(folder, `${name}_bg.wasm`);
   // Inlining makes the file smaller, but it then compresses far worse.
-  run("wasm-opt", ["-Os", "--skip-pass=inlining-optimizing", "--debuginfo", wasm, "-o", wasm]);
-  // In order of name, the copies of a generic function are close enough together for gzip to see that they are alike.
-  run("wasm-opt", ["--reorder-functions-by-name", "--strip-debug", "--strip-producers", wasm, "-o", wasm]);
+  run("wasm-opt", ["-Os", "--skip-pass=inlining-optimizing", "--strip-debug", "--strip-producers", wasm, "-o", wasm]);
+  await writeFile(wasm, withOrderedNames(await readFile(wasm)));
+  run("wasm-opt", ["--reorder-functions-by-name", "--strip-debug", wasm, "-o", wasm]);
   await writeFile(join(folder, "licences.txt"), formatLicences(await crateLicences(metadata, crate)));
 }

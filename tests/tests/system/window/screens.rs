@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::{Desk, PASSWORD};
 
-const ARENA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../visual-client/web/tests/arena");
+const ARENA: &str = "../visual-client/web/tests/arena";
 /// They are Debian's, and are not in the repository.
 const FONTS: [&str; 3] =
     ["kacst-one/KacstOne.ttf", "droid/DroidSansFallbackFull.ttf", "nanum/NanumSquareR.ttf"];
@@ -124,15 +124,19 @@ fn a_player_drags_an_item_fills_a_form_fights_a_battle_and_switches_language() {
     desk.presses(&["r"]);
     desk.sees("Register");
     desk.finds("the tinted crest", CREST);
-    let [left, top, _, bottom] = desk.finds("the slider", SLIDER);
-    desk.clicks(left + 50, top - 35);
+    let [left, .., bottom] = desk.finds("the slider", SLIDER);
+    // The field is above its rail, and the button below.
+    let rail = bottom - 5;
+    desk.clicks(left + 50, rail - 41);
     success(&mut desk.xdotool(&["type", "wasd 123"]));
-    desk.moves_to(left + 20, (top + bottom) / 2, &["mousedown", "1"]);
-    desk.moves_to(600, top, &[]);
-    until("the slider is full", || (desk.finds("the slider", SLIDER)[2] > left + 180).then_some(()));
-    desk.moves_to(600, top, &["mouseup", "1"]);
+    desk.moves_to(left + 20, rail, &["mousedown", "1"]);
+    desk.moves_to(600, rail, &[]);
+    until("the slider is full", || {
+        (desk.pixels()[(rail * 640 + left + 150) as usize] == SLIDER).then_some(())
+    });
+    desk.moves_to(600, rail, &["mouseup", "1"]);
     desk.picture("form");
-    desk.clicks(left + 100, bottom + 52);
+    desk.clicks(left + 100, rail + 56);
     holds("ada.motto == 'wasd 123' and ada.stake == 10");
     desk.sees("Arena");
 

@@ -17,6 +17,7 @@ use super::models::{Figure, Model};
 use super::shapes::{ShapeMeshes, Shapes};
 use super::sound::Sound;
 use super::store::{AssetChange, AssetStore, Handle, MaterialId, Submesh};
+use crate::sort;
 
 /// The most that all models in use may unpack to, textures included.
 const MAX_MODEL_BYTES: usize = 1 << 30;
@@ -171,7 +172,7 @@ impl AssetLibrary {
         wanted.extend(self.sounds.take_wanted());
         wanted.extend(self.figures.take_wanted());
         wanted.extend(self.files.take_wanted());
-        wanted.sort_by(|a, b| a.distance_m.total_cmp(&b.distance_m));
+        sort::by_rank(&mut wanted, |file| file.distance_m as f32);
         wanted
     }
 

@@ -6,6 +6,7 @@ use dee_model::space::Vector;
 use crate::color::Color;
 use crate::draw_list::PointLight;
 use crate::frame::{Body, Frame};
+use crate::sort;
 
 /// A light of strength 1 shows a surface in its own colour at this share of its range.
 const FULL_AT: f32 = 0.22;
@@ -34,7 +35,7 @@ impl Lights {
 
     /// Lists up to `budget` of the lights that have been offered, and forgets them all.
     pub(super) fn draw(&mut self, frame: &Frame, budget: usize, lights: &mut Vec<PointLight>) {
-        self.0.sort_unstable_by(|a, b| a.rank.total_cmp(&b.rank));
+        sort::by_rank(&mut self.0, |light| light.rank as f32);
         // Each fades as it nears the first that is left out, so that none is seen to go off.
         let cutoff = self.0.get(budget).map_or(f64::INFINITY, |candidate| candidate.rank);
         lights.clear();

@@ -9,6 +9,7 @@ use super::offers::Offers;
 use super::verb_call::VerbCall;
 use crate::avatar::Situation;
 use crate::input::{Control, KeyPress, PadButton};
+use crate::sort;
 
 /// A verb with this key is used by whichever control is bound to chat.
 pub(super) const CHAT_KEY: &str = "Enter";
@@ -148,7 +149,7 @@ impl Hotkeys {
         let rest = self.all.iter_mut().filter(|it| it.button.is_none() && it.key != CHAT_KEY);
         // Ctrl comes here only while its button dives, and must not move the others as it comes and goes.
         let (urgent, mut others): (Vec<_>, Vec<_>) = rest.partition(|it| it.is_urgent() && it.key != "Ctrl");
-        others.sort_by_key(|it| it.key == "Ctrl");
+        sort::by_rank(&mut others, |it| (it.key == "Ctrl").into());
         self.overflows_pad = urgent.len() + others.len() > SPARE_BUTTONS.len();
         let spare = &SPARE_BUTTONS[..SPARE_BUTTONS.len() - usize::from(self.overflows_pad)];
         for (hotkey, &button) in urgent.into_iter().chain(others).zip(spare) {

@@ -3,6 +3,7 @@
 use super::finish::Finish;
 use super::ui_action::UiAction;
 use super::view::{View, ViewId, nothing};
+use crate::sort;
 
 /// From the back: the cover over the world, nameplates, the thumb stick, the HUD, tools, the rules' panel, the game's
 /// windows, the open screen, and alerts.
@@ -86,7 +87,7 @@ impl Layers {
         let views = self.layers[first..].iter().flat_map(|layer| layer.view.shown());
         let mut buttons =
             Vec::from_iter(views.filter(|it| !matches!(it.press, None | Some(UiAction::Dismiss))));
-        buttons.sort_by_key(|button| button.rank);
+        sort::by_rank(&mut buttons, |button| button.rank as f32);
         buttons
     }
 }

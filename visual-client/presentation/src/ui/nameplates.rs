@@ -20,6 +20,7 @@ use super::view::{View, column, nothing, row, text};
 use super::widgets::{bar, key};
 use super::{labels, readings, screens};
 use crate::frame::{Body, Frame};
+use crate::sort;
 
 const MAX_TAGS: usize = 16;
 /// The most nameplates that are tested for a wall in the way, since each test costs a ray cast.
@@ -63,7 +64,7 @@ pub(super) fn view(context: &UiContext, replica: &Replica, use_key: &str, pictur
             walls.push(body);
         }
     }
-    near.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    sort::by_rank(&mut near, |it| it.0 as f32);
     let (time, screen) = (replica.cluster_time(now), context.screen().size);
     let tags = near.into_iter().filter(|(_, body)| body.id != avatar.id || !picker.is_inside_avatar());
     let tags = tags.filter_map(|(_, body)| {
@@ -97,7 +98,7 @@ pub(super) fn view(context: &UiContext, replica: &Replica, use_key: &str, pictur
         }
     }
     // Speech is in front, and then whatever is nearest.
-    placed.sort_by_key(|(_, tag)| !tag.speaks);
+    sort::by_rank(&mut placed, |(_, tag)| (!tag.speaks).into());
     layer.children(placed.into_iter().rev().map(|(at, tag)| tag.view.at(at.round(), Vec2::new(0.5, 1.0))))
 }
 

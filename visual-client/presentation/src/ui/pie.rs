@@ -12,6 +12,7 @@ use glam::Vec2;
 use super::labels;
 use super::ui_action::UiAction;
 use super::verb_call::VerbCall;
+use crate::sort;
 
 /// An open menu is asked for again this often, so that walking up to something brings its verbs on offer.
 const REFRESH: Duration = Duration::from_millis(500);
@@ -108,8 +109,10 @@ impl Pie {
     fn arrange(&mut self, mut slices: Vec<Slice>) {
         let before = self.slices.take().unwrap_or_default();
         let index =
-            |slice: &Slice| before.iter().position(|old| old.label == slice.label).unwrap_or(usize::MAX);
-        slices.sort_by_cached_key(|slice| (index(slice), slice.refusal().is_some()));
+            |slice: &Slice| before.iter().position(|old| old.label == slice.label).unwrap_or(before.len());
+        sort::by_rank(&mut slices, |slice| {
+            (2 * index(slice) + usize::from(slice.refusal().is_some())) as f32
+        });
         self.slices = Some(slices);
     }
 

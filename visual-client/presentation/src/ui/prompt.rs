@@ -17,6 +17,7 @@ use super::ui_action::UiAction;
 use super::verb_call::VerbCall;
 use super::view::{View, row, text};
 use super::widgets::{answer, button, glass, key, note, scrolling, submit, window};
+use crate::sort;
 
 /// The most that can be typed for an argument with no `max_length`.
 const MAX_TYPED_CHARS: usize = 1000;
@@ -207,7 +208,7 @@ fn entities(replica: &Replica, except: EntityId) -> Vec<(String, Value)> {
     };
     let seen = replica.entities().map(|(id, _)| id).filter(|&id| matters(id));
     let mut seen = Vec::from_iter(seen.filter_map(|id| Some(((position(id)? - from).norm(), id))));
-    seen.sort_by(|a, b| a.0.total_cmp(&b.0));
+    sort::by_rank(&mut seen, |it| it.0 as f32);
     let whereabouts = |(metres, id)| {
         (
             if Some(id) == replica.avatar() {

@@ -76,7 +76,7 @@ for (const transport of TRANSPORTS) {
       const page = await join(name, { transport });
       const plants = await world.lua("dee.count('plant')");
       await page.keyboard.press("b");
-      await button(dialog(page, "Build").getByRole("group", { name: /plant/i }), "Buy").click();
+      await button(dialog(page, "Build"), "Buy plant").click();
       await clickOn(page, transport === "websocket" ? [28.5, 0, 28.5] : [31.5, 0, 26.5]);
       await comesTrue(world, name, `dee.count('plant') == ${plants + 1} and me.coins < 600`);
       await page.keyboard.press("Escape");

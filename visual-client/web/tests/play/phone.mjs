@@ -88,7 +88,7 @@ play("a knight taps, chats, walks, looks and zooms on a phone", { game: "keep" }
 play("a host builds on a phone", { game: "house" }, async ({ world, join }) => {
   const page = await join("pia", { device: PHONE });
   await button(page, "Build").tap();
-  await button(dialog(page, "Build").getByRole("group", { name: /plant/i }), "Buy").tap();
+  await button(dialog(page, "Build"), "Buy plant").tap();
   await tapOn(page, [29.5, 0, 26.5]);
   await comesTrue(world, "pia", "me.coins < 600");
 });

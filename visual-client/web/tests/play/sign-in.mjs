@@ -100,13 +100,17 @@ play("a guest is given a password, changes it, and has it reset", { game: "yard"
   assert.ok(await opens("a third password"));
 });
 
-play("a full gateway gives the player's place, and then lets them in", { game: "arena" }, async ({ world, open, context }) => {
-  const { url, admit } = await startFullGateway(context, world.web, 7);
-  const page = await open({ name: "patient", transport: "websocket" }, { url });
-  await sees(page, "You are number 7 in the queue");
-  await sees(page, "Three bouts to glory");
-  await page.locator("#loading").waitFor({ state: "hidden" });
-  assert.equal((await state(page)).joined, false);
-  admit();
-  await joined(page);
-});
+play(
+  "a full gateway gives the player's place, and then lets them in",
+  { game: "arena" },
+  async ({ world, open, context }) => {
+    const { url, admit } = await startFullGateway(context, world.web, 7);
+    const page = await open({ name: "patient", transport: "websocket" }, { url });
+    await sees(page, "You are number 7 in the queue");
+    await sees(page, "Three bouts to glory");
+    await page.locator("#loading").waitFor({ state: "hidden" });
+    assert.equal((await state(page)).joined, false);
+    admit();
+    await joined(page);
+  },
+);

@@ -15,6 +15,7 @@ use dee_model::catalog::Catalog;
 use rustc_hash::FxHashMap;
 
 use super::error::AssetError;
+use crate::sort;
 
 /// How long an asset is kept after it was last wanted.
 const EVICT_AFTER: Duration = Duration::from_secs(30);
@@ -169,7 +170,7 @@ impl<T> AssetCache<T> {
         self.next_poll = self.now + POLL_INTERVAL;
         let waiting = self.entries.iter().filter(|(_, entry)| entry.step == LoadStep::Fetching);
         let mut waiting = Vec::from_iter(waiting.map(|(name, entry)| (entry.distance_m, name.clone())));
-        waiting.sort_by(|a, b| a.0.total_cmp(&b.0));
+        sort::by_rank(&mut waiting, |it| it.0);
         let (catalog, mut held, mut wanted) = (self.catalog.clone(), mem::take(&mut self.files), Vec::new());
         let mut total_bytes: u64 = self.decoding.iter().map(|(_, bytes)| bytes).sum();
         self.fetching.clear();

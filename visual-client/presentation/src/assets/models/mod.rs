@@ -36,10 +36,10 @@ pub struct Model {
 impl Model {
     pub(super) fn install(imported: ImportedModel, store: &mut AssetStore) -> Self {
         let ImportedModel { skeleton, skins, material_keys, bounds, reservation, .. } = imported;
-        let textures = imported.textures.into_iter();
-        let textures = BTreeMap::from_iter(
-            textures.map(|(used, (file, it))| (used, store.add_shared_texture(file, it))),
-        );
+        let mut textures = BTreeMap::new();
+        for (used, (file, texture)) in imported.textures {
+            textures.insert(used, store.add_shared_texture(file, texture));
+        }
         let materials = material_keys.iter().map(|key| key.material(|used| textures[&used].clone()));
         let materials = Vec::from_iter(materials.map(|material| store.add_material(material)));
         let tinted_whole = material_keys.iter().all(|key| !key.tinted);

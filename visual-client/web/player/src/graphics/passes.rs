@@ -58,11 +58,6 @@ fn back_to_front<'a>(entries: &[&'a Entry], frustum: &Frustum) -> Vec<&'a Entry>
 /// The indices of the values, from that of the least to that of the greatest. Equal values keep their order.
 fn ranked(values: impl Iterator<Item = f32>) -> impl Iterator<Item = usize> {
     let mut pairs = Vec::from_iter(values.zip(0..));
-    sort(&mut pairs);
+    dee_presentation::sort::ranked(&mut pairs);
     pairs.into_iter().map(|(_, index)| index)
-}
-
-/// It is not generic, so that the WebAssembly has one copy of the algorithm.
-fn sort(pairs: &mut [(f32, usize)]) {
-    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
 }
