@@ -248,7 +248,9 @@ impl AccountForm {
         if screen.is_narrow() {
             column(2.0).children([label, row(6.0).child(field).maybe(generate)])
         } else {
-            row(6.0).children([label.wide(84.0).rigid(), field]).maybe(generate)
+            row(6.0)
+                .children([column(0.0).rigid().styled(|style| style.width = Units(84.0)).child(label), field])
+                .maybe(generate)
         }
     }
 }

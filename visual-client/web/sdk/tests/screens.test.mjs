@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { join } from "dee-sdk";
 import { startFullGateway } from "./full-gateway.mjs";
-import { startWorld, until } from "./world.mjs";
+import { record, startWorld, until } from "./world.mjs";
 
 let world;
 before(async () => {
@@ -17,15 +17,16 @@ async function visit(context, name, options) {
 }
 
 const within = (widget) => [widget, ...widget.children.flatMap(within)];
-const widgetsOf = (player, name) => until(() => within(player.screens().find((it) => it.name === name).root));
+const widgetsOf = (player, name) =>
+  until(() => player.screens().find((it) => it.name === name)).then(({ root }) => within(root));
 const next = (player, event) => new Promise((resolve) => player.on(event, resolve));
-const read = async (name, lua) => (await world.dee("eval", `local me = dee.player("${name}") return ${lua}`)).value;
+const read = (name, lua) => world.dee("eval", `local me = dee.player("${name}") return ${lua}`);
 
 test("screens are read in the player's language, filled in, dragged on and closed", async (context) => {
   const ada = await visit(context, "ada", { locale: "ja-JP" });
-  const opened = next(ada, "screens");
+  const changes = record(ada, "screens");
   await ada.call(ada.avatar, "register");
-  assert.equal((await opened)[0].title, "登録");
+  assert.equal((await until(() => changes.at(-1)?.[0])).title, "登録");
   assert.deepEqual([ada.locale, ada.locales], ["ja", ["en", "ar", "ja", "ko", "zh"]]);
   const changed = next(ada, "locale");
   ada.setLocale("ko");

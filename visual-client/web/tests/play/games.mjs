@@ -80,6 +80,7 @@ for (const transport of TRANSPORTS) {
       await clickOn(page, transport === "websocket" ? [28.5, 0, 28.5] : [31.5, 0, 26.5]);
       await comesTrue(world, name, `dee.count('plant') == ${plants + 1} and me.coins < 600`);
       await page.keyboard.press("Escape");
+      await dialog(page).waitFor({ state: "detached" });
 
       const directed = await world.lua(`dee.player('${name}').directing`);
       await page.keyboard.press("Tab");

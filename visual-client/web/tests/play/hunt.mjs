@@ -12,6 +12,8 @@ export async function startHunt(world, page, name) {
     me.match.usual_bunnies, me.match.seconds = 0, 3600`);
   await comesTrue(world, name, "me.hunting");
   await run(`
+    -- In first person a shot goes to the crosshair, and these tests aim by pointing.
+    dee.camera(me):set({ mode = "orbit", distance = 7 })
     me.body:move_to({ at = { ${MIDDLE} }, world = me.world })
     local bunny = dee.spawn("bunny", { at = { 33, 0.6, 29 }, world = me.world, fields = { hunt = me.match } })
     bunny.body:set({ speed = 0 })
