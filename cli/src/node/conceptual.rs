@@ -1,6 +1,7 @@
 //! The rules' shell: the game folder, the store, and the threads that commit, check passwords and call services.
 
 use std::collections::vec_deque;
+use std::mem::ManuallyDrop;
 use std::task::{Context, Poll};
 use std::time::Instant;
 
@@ -73,7 +74,8 @@ fn start(NodeArgs { game, restarted, .. }: &NodeArgs, stored: StoredWorld, now: 
 }
 
 struct RulesShell {
-    core: Conceptual,
+    /// It lasts until the process ends, since freeing a million entities one by one would delay a restart.
+    core: ManuallyDrop<Conceptual>,
     store: StoreWorker,
     passwords: PasswordWorker,
     services: ServiceWorkers,
@@ -85,7 +87,7 @@ impl RulesShell {
         core.set_stopwatch(Box::new(move || started.elapsed()));
         core.set_entropy(rand::random());
         Self {
-            core,
+            core: ManuallyDrop::new(core),
             store: StoreWorker::start(store),
             passwords: PasswordWorker::start(),
             services: ServiceWorkers::start(),
@@ -95,7 +97,7 @@ impl RulesShell {
 
 impl Shell for RulesShell {
     fn core(&mut self) -> &mut dyn Core {
-        &mut self.core
+        &mut *self.core
     }
 
     /// The rules queue what they are sent and take it in turns of their own, so it is handed over as it comes.

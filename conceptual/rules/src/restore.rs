@@ -5,10 +5,13 @@ use std::rc::Rc;
 use dee_cluster_protocol::record::Action;
 use dee_compiler::{Diagnostic, Folder};
 use dee_model::ids::EntityId;
+use dee_model::limits::MAX_VALUE_DEPTH;
 use dee_model::time::Time;
+use dee_model::value::Value;
 use dee_model::wire;
 use dee_store::{EntityRow, RowKey, RowKind, StoreError, StoredWorld};
 use rustc_hash::FxHashSet;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::limits::MIN_TIMER;
@@ -22,8 +25,18 @@ use crate::transaction::Transactions;
 /// Far beyond any id that was given out, and well within what a Lua handle holds.
 const MAX_STORED_ID: u64 = 1 << 56;
 
+/// Each level of a value is two levels of MessagePack, and its row adds a few more.
+const MAX_ROW_NESTING: usize = 2 * MAX_VALUE_DEPTH + 24;
+
 pub(crate) fn decode<T: DeserializeOwned>(row: &[u8]) -> Option<T> {
     wire::decode(row).ok()
+}
+
+/// As [`decode`], with text that is borrowed from the row.
+fn decode_borrowed<'a, T: Deserialize<'a>>(row: &'a [u8]) -> Option<T> {
+    let mut reader = rmp_serde::Deserializer::from_read_ref(row);
+    reader.set_max_depth(MAX_ROW_NESTING);
+    T::deserialize(&mut reader).ok()
 }
 
 pub(crate) fn damaged(RowKey(kind, number, _): RowKey) -> Vec<Diagnostic> {
@@ -33,7 +46,7 @@ pub(crate) fn damaged(RowKey(kind, number, _): RowKey) -> Vec<Diagnostic> {
 
 /// The latest time that the world has seen. It must go on from there, whatever the machine's clock says.
 pub fn stored_time(stored: &StoredWorld) -> Time {
-    let rows = |kind| stored.rows().filter(move |(key, _)| key.0 == kind).map(|(_, row)| row);
+    let rows = |kind| stored.rows_of_kind(kind).map(|(_, row)| row);
     // A store of format 2 has no clock, but a timer that repeats is never more than a period away.
     let by_timers =
         || rows(RowKind::Timer).filter_map(decode).filter_map(|it: Timer| Some(it.due - it.every?)).max();
@@ -72,23 +85,23 @@ impl RowReader {
             RowKind::Folder => {}
             RowKind::Numbering => state.entities.set_schema(Rc::new(Schema::stored(decode(row)?))),
             RowKind::Entity => {
-                let EntityRow { entity_type, world, name, fields } = decode::<EntityRow>(row)?;
+                let EntityRow::<Vec<(&str, Value)>> { entity_type, world, name, fields } =
+                    decode_borrowed(row)?;
                 state.schema().numbering.types.get(entity_type.0 as usize)?;
                 ((state.entities.next_id().0..MAX_STORED_ID).contains(&id.0)
                     && state.schema().has_numbered(world))
                 .then_some(())?;
                 let exists = fields.is_some();
                 let names = &mut self.field_names;
-                let mut shared = |name: String| {
-                    names.get(&*name).cloned().unwrap_or_else(|| {
+                let mut shared = |name: &str| {
+                    names.get(name).cloned().unwrap_or_else(|| {
                         let name = Rc::<str>::from(name);
                         names.insert(name.clone());
                         name
                     })
                 };
-                let mut written: Vec<_> =
-                    fields.into_iter().flatten().map(|(name, it)| (shared(name), it)).collect();
-                written.shrink_to_fit();
+                let written =
+                    fields.unwrap_or_default().into_iter().map(|(name, it)| (shared(name), it)).collect();
                 state.restore_entity(
                     id,
                     Entity::new(entity_type, world, name.map(Rc::from), written),
@@ -96,9 +109,11 @@ impl RowReader {
                 );
             }
             RowKind::Body => {
-                let body = decode::<Box<Body>>(row).filter(|body| {
-                    body.record.entity == id && state.entities.is_valid_record(&body.record)
-                })?;
+                let body = Body::read_row(row)?;
+                let record = &body.record;
+                let at = (record.world, &record.pose, record.arrival.as_deref());
+                (record.entity == id && state.entities.is_valid_record(id, record.entity_type, at))
+                    .then_some(())?;
                 state.restore_body(id, body)?;
                 self.bodies.push(id);
             }

@@ -83,7 +83,10 @@ impl Conceptual {
             let parts = (players.sessions_mut(), &mut receipts, &mut live);
             reader.read(&mut tx, parts, key, row).ok_or_else(|| damaged(key))
         })?;
-        tx.state.borrow_mut().services.mix_into_keys([seed, term.0, now.0].map(u64::to_le_bytes).as_flattened());
+        tx.state
+            .borrow_mut()
+            .services
+            .mix_into_keys([seed, term.0, now.0].map(u64::to_le_bytes).as_flattened());
         let services = ServiceRunner::restore(&mut tx);
         live.make_live(&mut tx, &mut Preparation::default(), candidate, false)?;
         // The very first commit has a new term, which fences out the process that this one replaces.
@@ -137,7 +140,13 @@ impl Conceptual {
 
     /// An entity's record as it was last saved, if it has a body in a world.
     pub fn stored_record(&self, id: EntityId) -> Option<BodyRecord> {
-        self.tx.state.borrow().entities.body(id).filter(|body| body.present).map(|body| body.record.clone())
+        self.tx
+            .state
+            .borrow()
+            .entities
+            .body(id)
+            .filter(|body| body.present)
+            .map(|body| body.record.to_record())
     }
 
     /// What the rules say of themselves when surveyed.

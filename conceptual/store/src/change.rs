@@ -1,10 +1,11 @@
 //! The rows that a store holds, and the changes that its log is made of.
 //!
 //! ```text
-//! change   operation: u8   kind: u8   first: u64   second: u64   length: u32   MessagePack
+//! change   operation: u8   kind: u8   first: u64   second: u64   length: u32   payload
 //! ```
 //!
-//! Numbers are little-endian. A log entry is any number of changes, one after another.
+//! Numbers are little-endian, and a payload other than a body's is MessagePack.
+//! A log entry is any number of changes, one after another.
 
 use std::fmt;
 
@@ -140,7 +141,12 @@ impl RowKind {
             Scattered,
             Mount,
             HeardSeat,
-Screen, Camera, CameraPlayback, Team, Locale, ServiceRequest,
+            Screen,
+            Camera,
+            CameraPlayback,
+            Team,
+            Locale,
+            ServiceRequest,
         ]
         .get(usize::from(number))
         .copied()
@@ -210,12 +216,25 @@ impl Operation {
 pub struct Changes(pub(super) Vec<u8>);
 
 impl Changes {
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self(Vec::with_capacity(bytes))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.len()
+    }
+
     /// Replaces a row or, given nothing, deletes it.
     pub fn put(&mut self, key: RowKey, row: Option<impl Serialize>) {
         match row {
             Some(row) => self.encode(Operation::Put, key, &row),
             None => self.push(Operation::Delete, key, |_| {}),
         }
+    }
+
+    /// Replaces a row with what `append` adds to a buffer, for a row that is not MessagePack.
+    pub fn put_bytes(&mut self, key: RowKey, append: impl FnOnce(&mut Vec<u8>)) {
+        self.push(Operation::Put, key, append);
     }
 
     pub fn write(&mut self, entity: EntityId, field: &str, value: &Value) {

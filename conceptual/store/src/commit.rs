@@ -34,7 +34,7 @@ impl Commit {
     }
 
     pub fn bytes(&self) -> usize {
-        self.changes.0.len()
+        self.changes.bytes()
     }
 
     /// Whether it is atomic without a database transaction.

@@ -6,12 +6,11 @@ use std::path::PathBuf;
 
 use crate::database::{ALL_KINDS, Access, Database, Initializer, Result, transact};
 use crate::error::StoreError;
-use crate::format::STORE_FORMAT;
 use crate::postgres::tables::Postgres;
 use crate::postgres::url::PostgresUrl;
 use crate::sqlite::Sqlite;
 use crate::stored::StoredWorld;
-use crate::{backup, format};
+use crate::{backup, format, upgrade};
 
 /// Where a world is kept. It is shown without its password.
 #[derive(Clone, Debug)]
@@ -72,7 +71,7 @@ impl StoreLocation {
                 return Err(StoreError::Occupied);
             }
             database.scan(ALL_KINDS, &mut |_| Err(StoreError::Occupied))?;
-            if format < STORE_FORMAT {
+            if format == upgrade::REWRITTEN_FORMAT {
                 database.upgrade_tables()?;
             }
             backup::restore(database, from)

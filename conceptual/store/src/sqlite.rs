@@ -3,10 +3,11 @@
 use std::fs::{self, File};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::thread::{self, JoinHandle};
 
 use dee_model::ids::Term;
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
-use rusqlite::types::ValueRef;
+use rusqlite::types::{Value as SqlValue, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ffi, params};
 
 use crate::database::{Access, Database, Entry, Header, Initializer, KeyColumns, Result, Row, transact};
@@ -28,24 +29,48 @@ const ROW_TABLES: &str = "
         folded INTEGER NOT NULL, checksum INTEGER NOT NULL, data BLOB NOT NULL,
         PRIMARY KEY (kind, first, second)
     ) WITHOUT ROWID;
-    CREATE TABLE large (number INTEGER PRIMARY KEY, data BLOB NOT NULL);
-    CREATE TRIGGER free_replaced AFTER UPDATE OF data ON state WHEN typeof(old.data) = 'integer'
-        BEGIN DELETE FROM large WHERE number = old.data; END;
-    CREATE TRIGGER free_deleted AFTER DELETE ON state WHEN typeof(old.data) = 'integer'
-        BEGIN DELETE FROM large WHERE number = old.data; END;";
+    CREATE TABLE large (number INTEGER PRIMARY KEY, data BLOB NOT NULL);";
+
+/// Formats 3 and 4 freed large rows by triggers. Those have SQLite copy a page to a journal for each row written.
+const DROP_TRIGGERS: &str = "DROP TRIGGER IF EXISTS free_replaced; DROP TRIGGER IF EXISTS free_deleted";
 
 /// A record of over 1,002 bytes overflows its page in a `WITHOUT ROWID` table. SQLite then reads all of it whenever
 /// a search for any other row compares keys with it.
 const MAX_INLINE_BYTES: usize = 900;
 
-/// What is checked on opening; `sqlite_schema` stands for the list of free pages. Checking `large` would read every
-/// old asset, and its rows have checksums.
-const CHECKED_TABLES: [&str; 4] = ["sqlite_schema", "header", "log", "state"];
+/// What is checked on opening, besides `state`; `sqlite_schema` stands for the list of free pages. Checking `large`
+/// would read every old asset, and its rows have checksums.
+const CHECKED_TABLES: [&str; 3] = ["sqlite_schema", "header", "log"];
 
 /// The largest file that is rewritten after an account has been erased.
 const MAX_REWRITTEN_BYTES: i64 = 128 << 20;
 
+/// The check of `state`, which takes half as long as reading it, and so runs beside that on a connection of its own.
+struct RowCheck(Option<JoinHandle<Result<()>>>);
+
+impl RowCheck {
+    fn start(path: &Path) -> Result<Self> {
+        let connection = connect(path, OpenFlags::empty())?;
+        connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        Ok(Self(Some(thread::Builder::new().spawn(move || check_table(&connection, "state"))?)))
+    }
+
+    /// Fails for good if it has failed once.
+    fn wait(&mut self) -> Result<()> {
+        let verdict = self.0.take().and_then(|thread| thread.join().ok());
+        verdict.unwrap_or_else(|| Err(StoreError::Damaged("its rows have not passed their check".to_owned())))
+    }
+}
+
+impl Drop for RowCheck {
+    fn drop(&mut self) {
+        _ = self.wait();
+    }
+}
+
 pub(super) struct Sqlite {
+    /// Nothing is written, and no transaction ends well, until it has passed. It is dropped before the connection.
+    row_check: Option<RowCheck>,
     connection: Connection,
     lock: Option<LockFile>,
     /// A log entry whose transaction has not ended.
@@ -75,7 +100,6 @@ impl Sqlite {
             Self::make_file(path, &lock, initialize)?;
         }
         let database = Self { lock: Some(lock), ..Self::open_read_only(path)? };
-        database.connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
         database.connection.pragma_update(None, "synchronous", "FULL")?;
         database.connection.pragma_update(None, "journal_size_limit", 16 << 20)?;
         Ok(database)
@@ -95,16 +119,11 @@ impl Sqlite {
         if connection.query_row("PRAGMA application_id", [], |row| row.get::<_, i64>(0))? != APPLICATION_ID {
             return Err(StoreError::Foreign);
         }
-        let mut database = Self { connection, lock: None, appended: None };
+        let mut database = Self { row_check: None, connection, lock: None, appended: None };
         // A newer release may have other tables.
         format::check(database.format()?)?;
-        for table in CHECKED_TABLES {
-            let sql = format!("PRAGMA quick_check({table})");
-            let verdict: String = database.connection.query_row(&sql, [], |row| row.get(0))?;
-            if verdict != "ok" {
-                return Err(StoreError::Damaged(verdict.lines().take(2).collect::<Vec<_>>().join(" ")));
-            }
-        }
+        database.row_check = Some(RowCheck::start(path)?);
+        CHECKED_TABLES.iter().try_for_each(|table| check_table(&database.connection, table))?;
         if let Some(confirmed) = confirmed
             && let lost @ 1.. = confirmed.saturating_sub(database.header()?.last)
         {
@@ -145,7 +164,7 @@ impl Sqlite {
     }
 
     fn make(connection: Connection, initialize: Initializer) -> Result<Self> {
-        let mut database = Self { connection, lock: None, appended: None };
+        let mut database = Self { row_check: None, connection, lock: None, appended: None };
         transact(&mut database, Access::Write, |database| {
             database.connection.pragma_update(None, "application_id", APPLICATION_ID)?;
             database.connection.execute_batch(LOG_TABLES)?;
@@ -153,6 +172,17 @@ impl Sqlite {
             initialize(database)
         })?;
         Ok(database)
+    }
+
+    fn finish_checks(&mut self) -> Result<()> {
+        if let Some(check) = &mut self.row_check {
+            check.wait()?;
+            self.row_check = None;
+            if self.lock.is_some() {
+                self.connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
+            }
+        }
+        Ok(())
     }
 
     fn note_if_durable(&mut self) {
@@ -185,29 +215,47 @@ impl Sqlite {
     }
 
     fn write_rows(&self, rows: impl Iterator<Item = Result<Row>>) -> Result<()> {
-        // `INSERT OR REPLACE` would not fire the triggers.
+        // Numbers sort before blobs, so this leaves a row alone if its bytes are in `large`.
         let sql = "INSERT INTO state VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT
-            DO UPDATE SET folded = excluded.folded, checksum = excluded.checksum, data = excluded.data";
+            DO UPDATE SET folded = excluded.folded, checksum = excluded.checksum, data = excluded.data
+            WHERE data >= x''";
         let mut put = self.connection.prepare_cached(sql)?;
         for row in rows {
-            let Row { key: [kind, first, second], folded, checksum, data } = row?;
-            if data.len() <= MAX_INLINE_BYTES {
-                put.execute(params![kind, first, second, folded, checksum, data])?;
+            let Row { key: key @ [kind, first, second], folded, checksum, data } = row?;
+            let data = if data.len() <= MAX_INLINE_BYTES {
+                SqlValue::Blob(data)
             } else {
                 self.execute("INSERT INTO large (data) VALUES (?)", [data])?;
-                put.execute([kind, first, second, folded, checksum, self.connection.last_insert_rowid()])?;
+                SqlValue::Integer(self.connection.last_insert_rowid())
+            };
+            let columns = params![kind, first, second, folded, checksum, data];
+            if put.execute(columns)? == 0 {
+                self.delete_row(key)?;
+                put.execute(columns)?;
             }
         }
         Ok(())
+    }
+
+    fn delete_row(&self, key: KeyColumns) -> Result<()> {
+        let free = "DELETE FROM large
+            WHERE number = (SELECT data FROM state WHERE kind = ? AND first = ? AND second = ? AND data < x'')";
+        self.execute(free, key)?;
+        self.execute("DELETE FROM state WHERE kind = ? AND first = ? AND second = ?", key)
     }
 }
 
 impl Database for Sqlite {
     fn begin(&mut self, access: Access) -> Result<()> {
-        self.execute(if access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" }, [])
+        if access == Access::Read {
+            return self.execute("BEGIN", []);
+        }
+        self.finish_checks()?;
+        self.execute("BEGIN IMMEDIATE", [])
     }
 
     fn commit(&mut self) -> Result<()> {
+        self.finish_checks()?;
         self.execute("COMMIT", [])?;
         self.note_if_durable();
         Ok(())
@@ -223,6 +271,7 @@ impl Database for Sqlite {
     }
 
     fn set_format(&mut self, format: u32) -> Result<()> {
+        self.connection.execute_batch(DROP_TRIGGERS)?;
         Ok(self.connection.pragma_update(None, "user_version", format)?)
     }
 
@@ -257,12 +306,14 @@ impl Database for Sqlite {
 
     fn reset(&mut self, format: u32, term: Term) -> Result<()> {
         self.lock.iter().try_for_each(LockFile::clear)?;
-        self.connection.execute_batch("DELETE FROM header; DELETE FROM log; DELETE FROM state")?;
+        self.connection
+            .execute_batch("DELETE FROM header; DELETE FROM log; DELETE FROM state; DELETE FROM large")?;
         self.set_format(format)?;
         self.execute("INSERT INTO header VALUES (?, 0)", [term.0.cast_signed()])
     }
 
     fn append(&mut self, term: Term, checksum: i64, data: &[u8]) -> Result<bool> {
+        self.finish_checks()?;
         let sql = "INSERT INTO log
             SELECT coalesce((SELECT max(entry) FROM log), folded) + 1, ?, ? FROM header WHERE term = ?";
         if self.connection.prepare_cached(sql)?.execute(params![checksum, data, term.0.cast_signed()])? == 0 {
@@ -320,9 +371,17 @@ impl Database for Sqlite {
     }
 
     fn delete_rows(&mut self, keys: Vec<KeyColumns>) -> Result<()> {
-        let sql = "DELETE FROM state WHERE kind = ? AND first = ? AND second = ?";
-        keys.into_iter().try_for_each(|key| self.execute(sql, key))
+        keys.into_iter().try_for_each(|key| self.delete_row(key))
     }
+}
+
+fn check_table(connection: &Connection, table: &str) -> Result<()> {
+    let verdict: String =
+        connection.query_row(&format!("PRAGMA quick_check({table})"), [], |row| row.get(0))?;
+    if verdict == "ok" {
+        return Ok(());
+    }
+    Err(StoreError::Damaged(verdict.lines().take(2).collect::<Vec<_>>().join(" ")))
 }
 
 fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {

@@ -8,7 +8,7 @@ use dee_model::ids::Term;
 use dee_model::wire;
 
 use crate::archive::LiveRow;
-use crate::change::{Changes, Operation, RowKey, RowKind};
+use crate::change::{Changes, HEADER_BYTES, Operation, RowKey, RowKind};
 use crate::database::{ALL_KINDS, Database, Result};
 use crate::error::StoreError;
 use crate::log::LogOverlay;
@@ -49,8 +49,8 @@ impl StoredWorld {
     }
 
     fn push(&mut self, key: RowKey, row: &[u8]) {
-        if self.pages.last().is_none_or(|page| page.0.len() + row.len() > PAGE_BYTES) {
-            self.pages.push(Changes::default());
+        if self.pages.last().is_none_or(|page| page.0.len() + HEADER_BYTES + row.len() > PAGE_BYTES) {
+            self.pages.push(Changes::with_capacity(PAGE_BYTES));
         }
         let page = self.pages.last_mut().expect("one has just been added");
         page.push(Operation::Put, key, |bytes| bytes.extend_from_slice(row));
@@ -65,6 +65,14 @@ impl StoredWorld {
     /// Every other row, in order of key.
     pub fn rows(&self) -> impl Iterator<Item = (RowKey, &[u8])> {
         self.pages.iter().flat_map(rows_of)
+    }
+
+    /// The rows of one kind, in order of key.
+    pub fn rows_of_kind(&self, kind: RowKind) -> impl Iterator<Item = (RowKey, &[u8])> {
+        let begins_earlier = |page: &Changes| rows_of(page).next().is_some_and(|(key, _)| key.0 < kind);
+        let pages = &self.pages[self.pages.partition_point(begins_earlier).saturating_sub(1)..];
+        let rows = pages.iter().flat_map(rows_of).skip_while(move |(key, _)| key.0 < kind);
+        rows.take_while(move |(key, _)| key.0 == kind)
     }
 
     /// Visits every row in order of key, freeing them on the way.

@@ -1,6 +1,7 @@
 //! Brings a store of an earlier format up to date, holding no more in memory than the living world needs.
 //!
-//! Formats 4 and 5 only add kinds of rows, and fields that have defaults, so the rows of 3 and 4 are left as they are.
+//! Formats 4 and 5 only add kinds of rows, fields that have defaults and a shorter form for bodies, so the rows of 3
+//! and 4 are left as they are.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;

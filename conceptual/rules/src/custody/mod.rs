@@ -131,7 +131,7 @@ impl Custody {
                 BodyEffect::PatchChanged { world, patch, is_reshaped } => {
                     self.land.add(world, patch, is_reshaped)
                 }
-                BodyEffect::InstanceDestroyed(world) => self.zones.forget_world(world),
+                BodyEffect::InstanceDestroyed(world) => self.zones.forget_world(&mut tx.journal, world),
                 BodyEffect::ContentChanged => {
                     let catalog = tx.catalog();
                     self.zones.tell_manager(&mut tx.journal, ToManager::Catalog(catalog));
@@ -191,6 +191,9 @@ impl Custody {
                 &mut tx.journal,
                 ToManager::ZoneContents(ZoneContents { zone, scenery, bodies, land }),
             );
+            if state.worlds.is_destroyed(zone.world) {
+                self.zones.forget_world(&mut tx.journal, zone.world);
+            }
         }
     }
 
@@ -203,7 +206,7 @@ impl Custody {
         self.owners.add_copy(id);
         self.unreviewed.insert(id);
         tx.journal.mark(RowKey::of(RowKind::Body, id));
-        body.record.clone()
+        body.record.to_record()
     }
 
     /// Takes charge of the bodies that a start has read. No roll has been called, so each is only indexed.
@@ -250,6 +253,7 @@ impl Custody {
             let mut state = tx.state.borrow_mut();
             let Some(body) = state.entities.body_mut(id) else { return };
             self.zones.unpark(id, &mut body.index_entries);
+            body.record.shrink();
             (
                 body.present,
                 body.reposition.is_some(),
@@ -333,8 +337,16 @@ impl Custody {
 
     /// Takes in a group of records. Their events are handled in turn afterwards, so handlers see the whole group.
     pub(crate) fn store_saves(&mut self, tx: &mut Transactions, term: Term, group: Vec<Save>) {
+        saves::prefetch(&tx.state.borrow(), &group);
         for save in group {
             let id = save.record.entity;
+            if self.owners.is_owned(id)
+                && !tx.backlog.has_tasks_of(id)
+                && saves::is_routine(&tx.state.borrow(), &save)
+            {
+                saves::store_routine(tx, save.record);
+                continue;
+            }
             let verdict =
                 saves::judge(&tx.state.borrow(), &save, self.is_settled() && !self.owners.is_owned(id));
             match verdict {

@@ -1,17 +1,17 @@
 //! Which bodies a node owns, and the messages that are on its way to them.
 
-use std::collections::BTreeMap;
 use std::mem;
 
 use dee_cluster_protocol::message::BodyMessage;
 use dee_model::ids::EntityId;
+use rustc_hash::FxHashMap;
 
 use crate::state::State;
 
 #[derive(Default)]
 pub(super) struct Owners {
     /// Each owned body, with the number of the last request sent to this copy.
-    owned: BTreeMap<EntityId, u64>,
+    owned: FxHashMap<EntityId, u64>,
     messages: Vec<(EntityId, BodyMessage)>,
 }
 
@@ -30,6 +30,7 @@ impl Owners {
         self.owned.remove(&id).is_some()
     }
 
+    /// Gives them in no useful order.
     pub(super) fn release_all(&mut self) -> impl Iterator<Item = EntityId> + use<> {
         mem::take(&mut self.owned).into_keys()
     }

@@ -2,13 +2,13 @@
 
 use std::mem;
 
-use dee_cluster_protocol::record::{Arrival, BodyRecord, Event, KindState, Place};
+use dee_cluster_protocol::record::{Arrival, Event, KindState, Place};
 use dee_model::ids::EntityId;
 use dee_model::input::HeldKeys;
 use dee_model::space::{Pose, Vector};
 use dee_store::{RowKey, RowKind};
 
-use crate::state::{State, rotation_of};
+use crate::state::{State, StoredRecord, rotation_of};
 use crate::transaction::{Task, Transactions};
 
 /// Makes the change of place that a body is waiting for, if it is.
@@ -28,17 +28,18 @@ pub(super) fn apply_reposition(state: &mut State, id: EntityId) {
     if on_ground {
         pose.position.y = state.resting_height(entity_type, world, &pose).unwrap_or(pose.position.y);
     }
-    move_record(&mut state.entities.body_mut(id).expect("it has been found").record, pose);
+    let record = &mut state.entities.body_mut(id).expect("it has been found").record;
+    move_record(record, pose);
+    record.shrink();
 }
 
-fn move_record(record: &mut BodyRecord, to: Pose) {
+fn move_record(record: &mut StoredRecord, to: Pose) {
+    let pose = record.pose;
     record.pose = if let KindState::Driven { home, .. } = &mut record.state {
         // A door that stands open is as far open in its new place.
         let back = home.rotation.inverse();
-        let driven = Pose {
-            position: back * (record.pose.position - home.position),
-            rotation: back * record.pose.rotation,
-        };
+        let driven =
+            Pose { position: back * (pose.position - home.position), rotation: back * pose.rotation };
         **home = to;
         home.then(&driven)
     } else {
@@ -52,7 +53,7 @@ fn move_record(record: &mut BodyRecord, to: Pose) {
 }
 
 /// Starts a body afresh at a place, joined to nothing.
-fn set_down(record: &mut BodyRecord, place: Place) {
+fn set_down(record: &mut StoredRecord, place: Place) {
     let pose = Pose { position: place.position, rotation: rotation_of(&place).unwrap_or_default() };
     (record.world, record.pose) = (place.world, pose);
     record.arrival = place.nearest_free.then(|| Box::new(Arrival { place, pending_move: None }));
@@ -74,6 +75,7 @@ pub(super) fn end_modes(tx: &mut Transactions, id: EntityId) {
         has_changed |= mem::take(held) != HeldKeys::default();
     }
     record.modes.drain(..).for_each(|mode| tx.backlog.push(id, Task::Event(Event::Mode(mode, false))));
+    record.shrink();
     if has_changed {
         tx.journal.mark(RowKey::of(RowKind::Body, id));
     }

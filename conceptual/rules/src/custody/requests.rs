@@ -1,11 +1,11 @@
 //! The requests of bodies that the rules take out of the world, which no zone can refuse.
 
-use dee_cluster_protocol::record::{Action, BodyRecord, Event};
+use dee_cluster_protocol::record::{Action, Event};
 use dee_model::ids::EntityId;
 use dee_model::space::Vector;
 use dee_store::{RowKey, RowKind};
 
-use crate::state::PendingRequest;
+use crate::state::{PendingRequest, StoredRecord};
 use crate::transaction::{Task, Transactions};
 
 /// Asks a body's owner to give it up, unless that has been asked already.
@@ -57,7 +57,7 @@ pub(super) fn resolve_stale_requests(tx: &mut Transactions, id: EntityId, throug
 }
 
 /// Applies a request that needs no zone, and gives the refusal of any other.
-fn apply(record: &mut BodyRecord, action: Action) -> Option<String> {
+fn apply(record: &mut StoredRecord, action: Action) -> Option<String> {
     match action {
         Action::Set(settings) => {
             for setting in settings {

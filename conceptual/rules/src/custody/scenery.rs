@@ -1,14 +1,14 @@
 //! Scenery, which has no owner: it is copied to the node of every open zone that it is near.
 
 use dee_cluster_protocol::message::{SceneryChange, ToManager};
-use dee_cluster_protocol::record::{BodyRecord, Scenery};
+use dee_cluster_protocol::record::Scenery;
 use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, WorldId, ZoneId};
 use dee_model::space::Bounds;
 
 use super::zones::Zones;
 use crate::spatial::{BoundsIndex, IndexEntries};
-use crate::state::State;
+use crate::state::{State, StoredRecord};
 use crate::transaction::{Journal, Transactions};
 
 /// The space that a piece of scenery takes.
@@ -70,8 +70,8 @@ impl SceneryIndex {
     }
 }
 
-fn copy(record: &BodyRecord) -> Scenery {
-    let BodyRecord { entity, entity_type, epoch, world, pose, .. } = *record;
+fn copy(record: &StoredRecord) -> Scenery {
+    let StoredRecord { entity, entity_type, epoch, world, pose, .. } = *record;
     Scenery { entity, entity_type, epoch, world, pose, overrides: record.overrides.clone() }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::mem;
 
-use dee_cluster_protocol::message::ToManager;
+use dee_cluster_protocol::message::{SceneryChange, ToManager};
 use dee_model::ids::{EntityId, NodeId, WorldId, ZoneId};
 
 use crate::spatial::{IndexEntries, ZoneIndex};
@@ -93,10 +93,15 @@ impl Zones {
         self.parked.occupied(first, last).into_iter().flat_map(|zone| self.parked.at(zone)).map(|(id, ())| id)
     }
 
-    /// Stops asking for the zones of an instance that has been destroyed.
-    pub(super) fn forget_world(&mut self, world: WorldId) {
-        self.wanted.retain(|zone| zone.world != world);
+    /// Stops asking for the zones of an instance that has been destroyed, and has their nodes give them up.
+    pub(super) fn forget_world(&mut self, journal: &mut Journal, world: WorldId) {
+        let [first, last] = [i32::MIN, i32::MAX].map(|end| ZoneId { world, x: end, z: end });
+        self.wanted.extract_if(first..=last, |_| true).for_each(drop);
         self.unrequested.retain(|zone| zone.world != world);
+        let open = self.open_between(first, last);
+        if !open.is_empty() {
+            self.tell_manager(journal, ToManager::Scenery(open, SceneryChange::WorldDestroyed(world)));
+        }
     }
 
     pub(super) fn has_requests(&self) -> bool {

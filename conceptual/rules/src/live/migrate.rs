@@ -244,7 +244,7 @@ fn migrate(open_change: &mut OpenChange, id: TypeId, migration: &Migration) {
             .borrow()
             .entities
             .get(entity)
-            .map(|entity| entity.fields.clone())
+            .map(|entity| entity.fields.to_vec())
             .unwrap_or_default();
         let Some((after, now)) = run_steps(open_change, &entities[place..], &written, &migration.steps)
         else {

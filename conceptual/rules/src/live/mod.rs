@@ -65,7 +65,7 @@ impl LiveContent {
     /// Reads the live version and its authors, or gives the key of a row that is damaged.
     pub(crate) fn restore(stored: &StoredWorld, changes: &mut Changes) -> Result<Self, RowKey> {
         let history = History::restore(stored);
-        let folders = stored.rows().filter(|(key, _)| key.0 == RowKind::Folder);
+        let folders = stored.rows_of_kind(RowKind::Folder);
         let authors = Authors::restore(history.live(), folders, changes)?;
         Ok(Self { history, authors, placements: StoredPlacements::default() })
     }

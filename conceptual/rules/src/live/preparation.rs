@@ -11,6 +11,7 @@ use std::rc::Rc;
 use dee_compiler::{Diagnostic, Folder, pause};
 use dee_model::ids::{ContentVersion, EntityId};
 use dee_model::time::Time;
+use dee_model::value::Value;
 use rustc_hash::FxHashMap;
 
 use super::archive::ArchiveRead;
@@ -103,7 +104,7 @@ impl Preparation {
     }
 
     /// What is known of an entity's migration, unless its fields have changed since.
-    pub(super) fn migrated(&self, id: EntityId, written: &WrittenFields) -> Option<&Migrated> {
+    pub(super) fn migrated(&self, id: EntityId, written: &[(Rc<str>, Value)]) -> Option<&Migrated> {
         self.migrated.get(&id).filter(|it| !matches!(it, Migrated::Done(before, ..) if before != written))
     }
 
@@ -126,7 +127,7 @@ impl Preparation {
             let fields = steps.run(&entity.fields, state.now, |step, given| {
                 vm.run_alone(seed, |lua| step.call(lua, given))
             });
-            let done = |fields| Migrated::Done(entity.fields.clone(), state.now, fields);
+            let done = |fields| Migrated::Done(entity.fields.to_vec(), state.now, fields);
             self.migrated.insert(id, fields.map_or(Migrated::InPlace, done));
         }
     }

@@ -10,7 +10,7 @@ use dee_script::to_lua;
 use mlua::{Function, Lua};
 
 use crate::runtime::options;
-use crate::state::{Layout, WrittenFields};
+use crate::state::Layout;
 
 pub(super) type Fields = BTreeMap<String, Value>;
 
@@ -44,7 +44,7 @@ impl MigrationSteps {
     /// default that comes out as it went in is still not written.
     pub(super) fn run(
         &self,
-        written: &WrittenFields,
+        written: &[(Rc<str>, Value)],
         now: Time,
         mut call: impl FnMut(&MigrationStep, &Value) -> Option<Vec<(String, Value)>>,
     ) -> Option<Fields> {

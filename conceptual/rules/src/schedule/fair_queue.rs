@@ -6,16 +6,21 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
+/// How many emptied queues are kept to be used again, and the most items that each may have room for.
+const MAX_SPARE_QUEUES: usize = 128;
+const MAX_SPARE_CAPACITY: usize = 16;
+
 pub(crate) struct FairQueue<K, T> {
     /// None is empty.
     queues: FxHashMap<K, VecDeque<T>>,
     /// Each sender that has a queue, once.
     rotation: VecDeque<K>,
+    spare: Vec<VecDeque<T>>,
 }
 
 impl<K, T> Default for FairQueue<K, T> {
     fn default() -> Self {
-        Self { queues: FxHashMap::default(), rotation: VecDeque::new() }
+        Self { queues: FxHashMap::default(), rotation: VecDeque::new(), spare: Vec::new() }
     }
 }
 
@@ -35,7 +40,7 @@ impl<K: Copy + Eq + Hash, T> FairQueue<K, T> {
     pub(crate) fn push(&mut self, sender: K, item: T) {
         let queue = self.queues.entry(sender).or_insert_with(|| {
             self.rotation.push_back(sender);
-            VecDeque::with_capacity(1)
+            self.spare.pop().unwrap_or_else(|| VecDeque::with_capacity(1))
         });
         queue.push_back(item);
     }
@@ -45,7 +50,10 @@ impl<K: Copy + Eq + Hash, T> FairQueue<K, T> {
         let Entry::Occupied(mut queue) = self.queues.entry(sender) else { return None };
         let item = queue.get_mut().pop_front()?;
         if queue.get().is_empty() {
-            queue.remove();
+            let emptied = queue.remove();
+            if self.spare.len() < MAX_SPARE_QUEUES && emptied.capacity() <= MAX_SPARE_CAPACITY {
+                self.spare.push(emptied);
+            }
         } else {
             self.rotation.push_back(sender);
         }

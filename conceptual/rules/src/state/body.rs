@@ -1,31 +1,29 @@
 //! The rules' side of a body: its last stored record, and what is on its way to it.
 
-use dee_cluster_protocol::record::{Action, BodyRecord, KindState, Place};
+use dee_cluster_protocol::record::{Action, Arrival, BodyRecord, KindState, Place};
 use dee_model::catalog::{BodyKind, EntityType};
 use dee_model::ids::{EntityId, WorldId};
 use dee_model::space::{Angles, Pose, Rotation, Vector, in_range};
 use serde::{Deserialize, Serialize};
 
 use super::callback::Callback;
+use super::stored_record::StoredRecord;
 use crate::spatial::IndexEntries;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(crate) struct Body {
-    /// It has no events: they are handled in the commit that stores it.
-    pub(crate) record: BodyRecord,
+    pub(crate) record: StoredRecord,
     /// False for an avatar whose player has quit, and for an entity that is held.
     pub(crate) present: bool,
     pub(crate) reposition: Option<Box<Reposition>>,
     /// Whether it stays in place, has been put down on the ground, and so follows the ground when that changes.
-    #[serde(default)]
     pub(crate) on_ground: bool,
-    #[serde(skip)]
     pub(crate) index_entries: IndexEntries,
 }
 
 impl Body {
     pub(crate) fn new(record: BodyRecord) -> Box<Self> {
-        let index_entries = IndexEntries::default();
+        let (record, index_entries) = (StoredRecord::new(record), IndexEntries::default());
         Box::new(Self { record, present: true, reposition: None, on_ground: false, index_entries })
     }
 
@@ -99,13 +97,15 @@ impl PendingRequest {
     }
 }
 
+/// Where a record says that its body is, and is going.
+pub(super) type Whereabouts<'a> = (WorldId, &'a Pose, Option<&'a Arrival>);
+
 /// Whether a record has a usable pose, and names only known worlds.
-pub(super) fn is_in_bounds(record: &BodyRecord, is_known: impl Fn(WorldId) -> bool) -> bool {
-    let arrival = record.arrival.as_deref();
+pub(super) fn is_in_bounds((world, pose, arrival): Whereabouts, is_known: impl Fn(WorldId) -> bool) -> bool {
     let next_world = arrival.and_then(|arrival| arrival.pending_move.as_ref()).map(|it| it.world);
-    let mut worlds = [record.world].into_iter().chain(arrival.map(|it| it.place.world)).chain(next_world);
+    let mut worlds = [world].into_iter().chain(arrival.map(|it| it.place.world)).chain(next_world);
     // A body that has left the world stops a little beyond its edge.
-    in_range(record.pose.position / 2.0) && record.pose.rotation.coords.norm() < 2.0 && worlds.all(is_known)
+    in_range(pose.position / 2.0) && pose.rotation.coords.norm() < 2.0 && worlds.all(is_known)
 }
 
 /// This very position, whether or not it is free.

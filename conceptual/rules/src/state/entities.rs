@@ -6,7 +6,6 @@ use std::mem;
 use std::rc::Rc;
 
 use dee_accounts::Avatars;
-use dee_cluster_protocol::record::BodyRecord;
 use dee_compiler::Verb;
 use dee_model::catalog::Dynamic;
 use dee_model::ids::{EntityId, TypeId, WorldId};
@@ -17,7 +16,7 @@ use dee_model::value::{Key, Value};
 use dee_store::{RowKey, RowKind};
 use rustc_hash::FxHashMap;
 
-use super::body::{Body, is_in_bounds, stays_in_place};
+use super::body::{Body, Whereabouts, is_in_bounds, stays_in_place};
 use super::entity::{Entity, WrittenFields, size_in_bytes};
 use super::error::RuleError;
 use super::indexes::FieldIndexes;
@@ -157,9 +156,8 @@ impl Entities {
     }
 
     /// Whether a record, from a node or from the store, is of its entity's type and somewhere that exists.
-    pub(crate) fn is_valid_record(&self, record: &BodyRecord) -> bool {
-        self.type_of(record.entity) == Some(record.entity_type)
-            && is_in_bounds(record, |world| self.schema.has_numbered(world))
+    pub(crate) fn is_valid_record(&self, id: EntityId, entity_type: TypeId, at: Whereabouts) -> bool {
+        self.type_of(id) == Some(entity_type) && is_in_bounds(at, |world| self.schema.has_numbered(world))
     }
 
     // Finding entities. Lists are in order of id.

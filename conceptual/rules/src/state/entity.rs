@@ -18,7 +18,7 @@ use crate::limits::MAX_ENTITY_BYTES;
 /// The fields that an entity has written, by name. The rest follow their defaults.
 pub(crate) type WrittenFields = Vec<(Rc<str>, Value)>;
 
-pub(super) fn size_in_bytes(fields: &WrittenFields) -> usize {
+pub(super) fn size_in_bytes(fields: &[(Rc<str>, Value)]) -> usize {
     fields.iter().map(|(_, value)| table::bytes(value)).sum()
 }
 
@@ -30,7 +30,7 @@ pub(crate) struct Entity {
     pub(crate) name: Option<Rc<str>>,
     /// Whether its name is an account's, which `dee.find` does not look at.
     pub(crate) avatar: bool,
-    pub(crate) fields: WrittenFields,
+    pub(crate) fields: Box<[(Rc<str>, Value)]>,
     pub(crate) body: Option<Box<Body>>,
     field_bytes: u32,
 }
@@ -43,7 +43,7 @@ impl Entity {
         fields: WrittenFields,
     ) -> Self {
         let field_bytes = size_in_bytes(&fields) as u32;
-        Self { entity_type, home, name, avatar: false, fields, body: None, field_bytes }
+        Self { entity_type, home, name, avatar: false, fields: fields.into(), body: None, field_bytes }
     }
 
     pub(crate) fn written(&self, name: &str) -> Option<&Value> {
@@ -123,16 +123,25 @@ impl Entity {
         let added = value.as_ref().map_or(0, table::bytes);
         let old = match (self.fields.iter().position(|(written, _)| written == name), value) {
             (Some(index), Some(value)) => Some(mem::replace(&mut self.fields[index].1, value)),
-            (Some(index), None) => Some(self.fields.remove(index).1),
+            (Some(index), None) => Some(self.resize_fields(|fields| fields.remove(index).1)),
             (None, Some(value)) => {
-                self.fields.reserve_exact(1);
-                self.fields.push((name.clone(), value));
+                self.resize_fields(|fields| {
+                    fields.reserve_exact(1);
+                    fields.push((name.clone(), value));
+                });
                 None
             }
             (None, None) => None,
         };
         self.field_bytes = (self.field_bytes() + added - old.as_ref().map_or(0, table::bytes)) as u32;
         old
+    }
+
+    fn resize_fields<R>(&mut self, change: impl FnOnce(&mut WrittenFields) -> R) -> R {
+        let mut fields = mem::take(&mut self.fields).into_vec();
+        let result = change(&mut fields);
+        self.fields = fields.into();
+        result
     }
 
     /// Edits a table inside a written field, and returns the inverse edit.
@@ -148,7 +157,7 @@ impl Entity {
 
     pub(super) fn replace_fields(&mut self, fields: WrittenFields) -> WrittenFields {
         self.field_bytes = size_in_bytes(&fields) as u32;
-        mem::replace(&mut self.fields, fields)
+        mem::replace(&mut self.fields, fields.into()).into_vec()
     }
 }
 

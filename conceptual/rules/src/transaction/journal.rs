@@ -21,6 +21,10 @@ const ROUTINE_DELAY: Duration = Duration::from_millis(250);
 /// pays at least one for every two bytes that it writes, so a commit is at most 25 MB and one more transaction.
 const MAX_UNCOMMITTED_WORK: u64 = 12_500_000;
 
+/// Buffers are used again, or made as large as the last, up to these sizes. Growing one afresh copies all that is in it.
+const MAX_SPARE_MESSAGES: usize = 2048;
+const MAX_RESERVED_BYTES: usize = 256 << 10;
+
 type Messages = Vec<(NodeId, Message)>;
 
 /// A commit that the shell is writing.
@@ -41,6 +45,8 @@ pub(crate) struct Journal {
     /// Messages that follow the field updates of the transactions that they report.
     replies: Messages,
     in_flight: Option<InFlight>,
+    /// An empty buffer, which becomes `held` at the next commit.
+    spare: Messages,
     /// The term that the store has once the last commit taken is durable.
     stored_term: Term,
     /// Likewise, the time.
@@ -109,7 +115,11 @@ impl Journal {
     }
 
     pub(crate) fn queue_replies(&mut self) {
-        self.held.append(&mut self.replies);
+        if self.held.is_empty() {
+            mem::swap(&mut self.held, &mut self.replies);
+        } else {
+            self.held.append(&mut self.replies);
+        }
     }
 
     /// Drops what was meant for a link that has closed, so that it does not arrive on the next.
@@ -134,8 +144,9 @@ impl Journal {
     }
 
     pub(crate) fn committed(&mut self, out: &mut Outbox) {
-        let in_flight = self.in_flight.take().expect("`committed` follows `take_commit`");
-        in_flight.messages.into_iter().for_each(|(to, message)| out.send(to, message));
+        self.spare = self.in_flight.take().expect("`committed` follows `take_commit`").messages;
+        self.spare.drain(..).for_each(|(to, message)| out.send(to, message));
+        self.spare.shrink_to(MAX_SPARE_MESSAGES);
     }
 
     /// Closes the group of transactions so far. `store_session_row` writes the rows that are not in the state.
@@ -152,7 +163,10 @@ impl Journal {
             let id = EntityId(first);
             match kind {
                 RowKind::Entity => changes.put(key, entity_row(state, id)),
-                RowKind::Body => changes.put(key, state.entities.body(id)),
+                RowKind::Body => match state.entities.body(id) {
+                    Some(body) => changes.put_bytes(key, |row| body.write_row(row)),
+                    None => changes.put(key, None::<()>),
+                },
                 RowKind::Request => changes.put(key, state.requests.get(id, second)),
                 RowKind::Timer => changes.put(key, state.timers.get(first)),
                 RowKind::Account | RowKind::Notice => store_session_row(key, &mut changes),
@@ -172,7 +186,9 @@ impl Journal {
 
         (self.stored_time, self.uncommitted_work) = (state.now, 0);
         let urgent = mem::take(&mut self.urgent) || !self.held.is_empty();
-        self.in_flight = Some(InFlight { urgent, messages: mem::take(&mut self.held) });
+        let messages = mem::replace(&mut self.held, mem::take(&mut self.spare));
+        self.in_flight = Some(InFlight { urgent, messages });
+        self.changes = Changes::with_capacity(changes.bytes().next_power_of_two().min(MAX_RESERVED_BYTES));
         self.routine_deadline = None;
 
         Commit { follows: mem::replace(&mut self.stored_term, term), term, changes }

@@ -152,6 +152,21 @@ fn routine_saves_wait_to_be_grouped_and_events_do_not() {
 }
 
 #[test]
+fn routine_saves_are_stored_whole_as_one_short_row_and_still_checked() {
+    let (mut rig, id, mut record) = owned_crate();
+    let before = rig.committed_bytes;
+    record.velocity = Vector::new(1.0, 0.0, 0.0);
+    let saved = [6.0, 7.0, 8.0].map(|x| at(&record, x, record.epoch));
+    saved.iter().for_each(|record| rig.save_body(record, false));
+    rig.save_body(&at(&record, f64::NAN, record.epoch), false);
+    rig.save_body(&at(&record, 9.0, Epoch { term: Term(record.epoch.term.0 + 1), ..record.epoch }), false);
+    rig.advance(0.25);
+    assert!(rig.committed_bytes - before < 120, "{}", rig.committed_bytes - before);
+    rig.try_restart().unwrap();
+    assert_eq!(rig.rules.stored_record(id).as_ref(), saved.last());
+}
+
+#[test]
 fn an_event_is_handled_once_whether_or_not_its_commit_is_lost() {
     for lost in [false, true] {
         let (mut rig, _, mut record) = owned_crate();
