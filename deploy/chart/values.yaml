@@ -68,6 +68,8 @@ gateway:
     port: 443
     # The public name or address of the service above, if the page has another, as it does behind an ingress.
     playHost: ""
+    # Where players reach the page, such as https://play.example.com. The native client signs in with a provider there.
+    url: ""
 
 brain:
   # They share the creatures. A game with none needs none.

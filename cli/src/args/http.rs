@@ -26,6 +26,9 @@ pub(crate) struct HttpArgs {
     /// Where browsers reach --listen, if not at the page's own host; `:PORT` changes only the port. Further gateways take the following ports
     #[arg(long, value_name = "HOST[:PORT]", env = "DEE_ADVERTISE_WEBTRANSPORT", value_parser = public_address)]
     pub(crate) advertise_webtransport: Option<PublicAddress>,
+    /// Where players reach --web through a proxy, such as https://play.example.com. The native client signs in with a provider there
+    #[arg(long, value_name = "URL", env = "DEE_ADVERTISE_WEB")]
+    pub(crate) advertise_web: Option<Origin>,
     /// Serve the browser client from this folder, and not the built-in one, while working on it
     #[arg(long, value_name = "DIR", env = "DEE_DEV_PAGE", hide = true)]
     pub(crate) dev_page: Option<PathBuf>,
@@ -46,6 +49,7 @@ impl HttpArgs {
             format!("--advertise-webtransport={}:{port}", host.as_deref().unwrap_or_default())
         });
         let page = self.dev_page.as_ref().map(|folder| format!("--dev-page={}", folder.display()));
-        origins.chain(webtransport).chain(page)
+        let web = self.advertise_web.as_ref().map(|origin| format!("--advertise-web={origin}"));
+        origins.chain(web).chain(webtransport).chain(page)
     }
 }

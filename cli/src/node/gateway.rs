@@ -59,9 +59,14 @@ pub(super) fn run(node: NodeProcess<'_>) -> Result<()> {
     let web = WebAddress { address: web, tls: named.is_some() };
     let mut core = Gateway::new();
     core.set_address(play);
-    core.set_page_url(web.to_string());
-    let me =
-        Peer { play: Some(play), web: Some(web), fingerprint: Some(pinned.fingerprint()), ..node.me(Role::Gateway, "") };
+    let public = cluster.serving.advertise_web.as_ref();
+    core.set_page_url(public.map_or_else(|| web.to_string(), |origin| format!("{origin}/")));
+    let me = Peer {
+        play: Some(play),
+        web: Some(web),
+        fingerprint: Some(pinned.fingerprint()),
+        ..node.me(Role::Gateway, "")
+    };
     let (api, relay) = players_api::connect(me.id, itself);
     let websockets = WebSocketEndpoint::new(CLIENT_PROTOCOL, endpoint.address_limit())?;
     let browsers = browsers::config(cluster, endpoint.address()?, certificates, websockets.acceptor());

@@ -134,6 +134,9 @@ spec:
         - --listen=0.0.0.0:7777
         - --web=0.0.0.0:8000
         - {{ printf "--advertise-webtransport=%s:%v" $own.web.playHost $own.service.port | quote }}
+        {{- with $own.web.url }}
+        - {{ printf "--advertise-web=%s" . | quote }}
+        {{- end }}
         {{- range $values.http.allowOrigins }}
         - {{ printf "--allow-origin=%s" . | quote }}
         {{- end }}

@@ -7,6 +7,7 @@ pub mod message;
 mod motions;
 mod player;
 pub mod snapshot;
+pub mod templates;
 
 use dee_model::protocol::ConnectionProtocol;
 

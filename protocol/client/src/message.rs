@@ -4,6 +4,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use dee_model::camera::CameraSettings;
 use dee_model::catalog::{Catalog, Setting};
 use dee_model::ids::{ContentVersion, EntityId, SessionId, TypeId, WorldId, ZoneId};
@@ -248,6 +249,12 @@ pub enum ToClient {
     /// In place of a welcome, after [`FromClient::Arrive`] and all that the client is shown at first. From here on the
     /// client plays on this connection, and keeps its prediction.
     Arrived,
+    /// Keep this encoded message in this slot, as a [template](crate::templates).
+    #[serde(rename = "t")]
+    Template(u8, Bytes),
+    /// Messages about entities in view, as their differences from templates.
+    #[serde(rename = "d")]
+    Patched(Bytes),
 }
 
 /// An entity that an avatar holds.

@@ -53,7 +53,9 @@ fn a_player_who_runs_into_another_region_moves_with_no_verb_lost_and_no_correcti
         })
     });
     let before = ada.with(|replica, _| (replica.set_input(Input::default()), replica.movement()).1.unwrap());
-    until("the new gateway has passed on her inputs", || ada.with(|replica, _| replica.settled().then_some(())));
+    until("the new gateway has passed on her inputs", || {
+        ada.with(|replica, _| replica.settled().then_some(()))
+    });
     ada.with(|replica, _| {
         assert!((replica.movement().unwrap().position - before.position).norm() < 1.0);
         assert_eq!(replica.corrections().count, 0);
@@ -66,12 +68,15 @@ fn a_player_who_runs_into_another_region_moves_with_no_verb_lost_and_no_correcti
 
 #[test]
 fn a_visitor_is_sent_the_title_screen() {
-    let mut world = World::launch(&[("game.toml", "title = 'Moth'\n[theme]\ntagline = 'To the light'")], &[]);
+    let mut world = World::launch(
+        &[("game.toml", "title = 'Moth'\n[theme]\ntagline = 'To the light'")],
+        &["--advertise-web", "https://play.example.com"],
+    );
     world.supervisor.until_it_says("Serving");
     let visit = TitleVisit::open(&world.server(), Some("fr")).unwrap();
     let screen = visit.screen();
     assert_eq!((&*screen.title, screen.theme.tagline.as_deref()), ("Moth", Some("To the light")));
-    assert_eq!(screen.page_url.as_deref(), world.json(&["status"])["web"].as_str());
+    assert_eq!(screen.page_url.as_deref(), Some("https://play.example.com/"));
     let folder = tempfile::tempdir().unwrap();
     visit.download(&mut DiskCache::open(folder.path()).unwrap()).unwrap();
     assert_eq!(world.json(&["status"])["players"], 0);

@@ -7,6 +7,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use dee_client_protocol::message::{Credential, FromClient, Hello, Overlay, Reply, ShownEntity, ToClient};
 use dee_client_protocol::snapshot::Snapshot;
+use dee_client_protocol::templates::Templates;
 use dee_geometry::terrain::Land;
 use dee_model::asset::Hash;
 use dee_model::bits::Malformed;
@@ -29,6 +30,7 @@ use dee_model::weapon::{Shot, Signal, SignalKind};
 
 use crate::clock::Clock;
 use crate::corrections::{CorrectionLog, Corrections};
+use crate::decoder::decode;
 use crate::downloads::Progress;
 use crate::events::{Event, EventQueue};
 use crate::fetcher::{CacheRequest, Fetcher};
@@ -62,6 +64,7 @@ pub struct Replica {
     fetcher: Fetcher,
     personal: Personal,
     events: EventQueue,
+    templates: Templates,
     corrections: CorrectionLog,
     overlay: Option<Overlay>,
     queue_place: Option<u32>,
@@ -84,6 +87,7 @@ impl Replica {
             fetcher: Fetcher::default(),
             personal: Personal::default(),
             events: EventQueue::default(),
+            templates: Templates::default(),
             corrections: CorrectionLog::default(),
             overlay: None,
             queue_place: None,
@@ -177,7 +181,18 @@ impl Replica {
             ToClient::Language(language) => self.personal.revise().language = Arc::new(language),
             ToClient::Queued(place) => self.queue_place = Some(place),
             ToClient::Move(address) => self.move_offer = Some(address),
-            ToClient::Title(_) | ToClient::Arrived => {}
+            ToClient::Template(slot, template) => self.templates.define(slot, template),
+            ToClient::Patched(patches) if self.detail == Detail::Full => self.receive_patched(now, &patches),
+            ToClient::Title(_) | ToClient::Arrived | ToClient::Patched(_) => {}
+        }
+    }
+
+    fn receive_patched(&mut self, now: Time, mut patches: &[u8]) {
+        while let Some(bytes) = self.templates.read_patch(&mut patches) {
+            match decode(&bytes) {
+                Ok(ToClient::Patched(_)) | Err(_) => {}
+                Ok(message) => self.receive(now, message),
+            }
         }
     }
 

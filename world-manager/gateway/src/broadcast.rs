@@ -107,7 +107,8 @@ impl<'a> Broadcast<'a> {
             let edits = update.edits.iter().filter(|(audience, _)| !whole && clearance.covers(*audience));
             let edits = Vec::from_iter(edits.map(|(_, edit)| edit.clone()));
             [
-                (whole || !fields.is_empty()).then(|| wire::encode(&ToClient::Fields { entity, whole, fields })),
+                (whole || !fields.is_empty())
+                    .then(|| wire::encode(&ToClient::Fields { entity, whole, fields })),
                 (!edits.is_empty()).then(|| wire::encode(&ToClient::FieldEdits(entity, edits))),
             ]
         };
@@ -115,7 +116,9 @@ impl<'a> Broadcast<'a> {
         for viewer in body.viewers() {
             let client = self.clients.by_slot(*viewer);
             let clearance = body.clearance(client.viewer());
-            for message in encoded[clearance.index()].get_or_insert_with(|| encode(clearance)).iter().flatten() {
+            for message in
+                encoded[clearance.index()].get_or_insert_with(|| encode(clearance)).iter().flatten()
+            {
                 client.body_changed(body, message, self.outputs);
             }
         }
@@ -161,9 +164,11 @@ impl<'a> Broadcast<'a> {
         let (message, mut encoded) = (|| ToClient::Signal(signal.clone()), None);
         let mut send = |client: &mut Client| match client.avatar().filter(|avatar| *avatar != signal.source) {
             Some(_) if client.is_creature() => client.send(message(), self.outputs),
-            Some(_) => {
-                client.send_droppable(|| encoded.get_or_insert_with(|| wire::encode(&message())).clone())
-            }
+            Some(_) => client.send_signal(
+                signal,
+                encoded.get_or_insert_with(|| wire::encode(&message())),
+                self.outputs,
+            ),
             None => {}
         };
         if let SignalKind::Noise(_, loudness_m) = signal.kind {

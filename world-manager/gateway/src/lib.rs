@@ -26,6 +26,7 @@ mod pending;
 mod regions;
 mod round;
 mod slot;
+mod templates;
 mod zones;
 
 pub use creature_view::{CreatureView, VisibleBody};

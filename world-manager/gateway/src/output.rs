@@ -8,6 +8,8 @@ use dee_cluster_protocol::message::{InputRun, ToDynamic};
 use dee_cluster_protocol::role::Outbox;
 use dee_model::ids::{ConnectionId, EntityId, NodeId};
 
+use crate::templates::SharedTemplates;
+
 /// Something for the shell to send to a client.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ClientOutput {
@@ -38,6 +40,7 @@ pub enum CreatureEvent {
 pub(crate) struct Outputs {
     pub(crate) clients: Vec<(ConnectionId, ClientOutput)>,
     pub(crate) creatures: Vec<(EntityId, CreatureEvent)>,
+    pub(crate) templates: SharedTemplates,
     snapshots: BytesMut,
 }
 

@@ -37,7 +37,7 @@ use dee_model::rate::{Rate, RateLimiter};
 use dee_model::space::Vector;
 use dee_model::terrain::PatchId;
 use dee_model::time::Time;
-use dee_model::weapon::Shot;
+use dee_model::weapon::{Shot, Signal, SignalKind};
 
 use self::creature_input::CreatureInput;
 use self::fetches::FetchQueue;
@@ -173,7 +173,9 @@ impl Client {
 
     /// Asks the rules to admit a player.
     pub(crate) fn request_admission(&self, rules: NodeId, out: &mut Outbox) {
-        if let Some(request) = self.session.connect_request(self.connection()).filter(|_| !self.moving.is_superseded()) {
+        if let Some(request) =
+            self.session.connect_request(self.connection()).filter(|_| !self.moving.is_superseded())
+        {
             out.send(rules, request);
         }
     }
@@ -380,7 +382,13 @@ impl Client {
     }
 
     /// Gives effect to the locale that was last requested, once the rules can be told.
-    pub(crate) fn change_locale(&mut self, now: Time, languages: &mut Languages, outputs: &mut Outputs, out: &mut Outbox) {
+    pub(crate) fn change_locale(
+        &mut self,
+        now: Time,
+        languages: &mut Languages,
+        outputs: &mut Outputs,
+        out: &mut Outbox,
+    ) {
         if let Some(rules) = self.session.admitted_by()
             && let Some(locale) = self.next_locale.take_if(|_| self.locale_limiter.try_take(LOCALE_RATE, now))
         {
@@ -400,7 +408,12 @@ impl Client {
         self.shows_overlay && !self.stream.is_busy()
     }
 
-    pub(crate) fn queue_fetch(&mut self, fetch: Fetch, length: Option<u32>, is_public: bool) -> Result<(), ClientError> {
+    pub(crate) fn queue_fetch(
+        &mut self,
+        fetch: Fetch,
+        length: Option<u32>,
+        is_public: bool,
+    ) -> Result<(), ClientError> {
         if self.avatar().is_none() && !(is_public && self.is_visitor()) {
             return Err(ClientError::FetchBeforeAdmission);
         }
@@ -430,10 +443,12 @@ impl Client {
         }
     }
 
-    /// Sends a player a message with the next round, or drops it if the stream is busy.
-    pub(crate) fn send_droppable(&mut self, encoded: impl FnOnce() -> Bytes) {
+    /// Sends a player a signal with a coming round, or drops it if the stream is busy.
+    pub(crate) fn send_signal(&mut self, signal: &Signal, encoded: &Bytes, outputs: &mut Outputs) {
         if !self.stream.is_busy() {
-            self.stream.defer(encoded());
+            let is_urgent =
+                matches!(signal.kind, SignalKind::Shot { .. }) || self.view.is_close(signal.position);
+            self.stream.defer_news(encoded, is_urgent, outputs);
         }
     }
 
@@ -594,5 +609,8 @@ impl Client {
             bytes += outputs.send_snapshot(self.connection(), snapshot) + DATAGRAM_OVERHEAD_BYTES;
         }
         self.thrift.record_round(bytes);
+        if self.thrift.is_in_busy_place() {
+            self.stream.economise();
+        }
     }
 }

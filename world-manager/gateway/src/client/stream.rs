@@ -7,12 +7,15 @@ use dee_model::ids::ConnectionId;
 use dee_model::wire;
 
 use crate::output::{ClientOutput, Outputs};
+use crate::templates::SLOTS;
 
 /// While more than this is unsent, a client is shown nothing new and its field changes are merged.
 const BUSY_BACKLOG_BYTES: usize = 16 << 10;
 /// A client with more than this unsent has stopped reading. It is above the largest single message. Such a
 /// client is disconnected.
 const MAX_BACKLOG_BYTES: usize = dee_client_protocol::limits::MAX_SERVER_MESSAGE_BYTES + (1 << 20);
+/// In a busy place, news of far bodies waits for up to this many rounds, to share a packet.
+const MAX_ROUNDS_HELD: u8 = 4;
 
 #[derive(Debug)]
 pub(super) struct ReliableStream {
@@ -25,11 +28,26 @@ pub(super) struct ReliableStream {
     asset_bytes: usize,
     /// Messages that are waiting for the round.
     deferred: Vec<Bytes>,
+    /// Once the client has been in a busy place: the generation of the template that it has in each slot.
+    templates: Option<Box<[u64; SLOTS]>>,
+    /// Shortened messages, which follow the deferred ones.
+    patches: Vec<u8>,
+    /// The rounds for which those can go on waiting.
+    rounds_to_spare: u8,
 }
 
 impl ReliableStream {
     pub(super) fn new(connection: ConnectionId) -> Self {
-        Self { connection, backlog_bytes: 0, round_bytes: 0, asset_bytes: 0, deferred: Vec::new() }
+        Self {
+            connection,
+            backlog_bytes: 0,
+            round_bytes: 0,
+            asset_bytes: 0,
+            deferred: Vec::new(),
+            templates: None,
+            patches: Vec::new(),
+            rounds_to_spare: 0,
+        }
     }
 
     pub(super) fn connection(&self) -> ConnectionId {
@@ -63,9 +81,37 @@ impl ReliableStream {
 
     /// Keeps a message until the round, or until another must go. In a crowd, news of others comes in nearly every
     /// tick, and a packet costs far more than its bytes. Others are drawn more than a round behind in any case.
-    pub(super) fn defer(&mut self, message: Bytes) {
+    pub(super) fn defer_news(&mut self, message: &Bytes, is_urgent: bool, outputs: &mut Outputs) {
+        if is_urgent {
+            self.rounds_to_spare = 0;
+        }
+        let Some((known, short)) =
+            self.templates.as_mut().and_then(|known| Some((known, outputs.templates.shorten(message)?)))
+        else {
+            return self.defer(message.clone());
+        };
+        if std::mem::replace(&mut known[short.slot], short.generation) != short.generation {
+            self.defer(short.definition.clone());
+        }
+        self.round_bytes += short.patch.len();
+        self.patches.extend_from_slice(short.patch);
+    }
+
+    /// From now on, news is shortened, and what is not urgent may wait for a few rounds.
+    pub(super) fn economise(&mut self) {
+        self.templates.get_or_insert_with(|| Box::new([0; SLOTS]));
+    }
+
+    fn defer(&mut self, message: Bytes) {
+        self.close_patches();
         self.round_bytes += message.len();
         self.deferred.push(message);
+    }
+
+    fn close_patches(&mut self) {
+        if !self.patches.is_empty() {
+            self.deferred.push(wire::encode(&ToClient::Patched(std::mem::take(&mut self.patches).into())));
+        }
     }
 
     /// Sends part of an asset. `asset_bytes` counts it and the other chunks since the stream was last drained.
@@ -76,11 +122,16 @@ impl ReliableStream {
 
     /// Returns the bytes that were queued in the last round.
     pub(super) fn begin_round(&mut self, outputs: &mut Outputs) -> usize {
-        self.flush(outputs);
+        match self.rounds_to_spare.checked_sub(1) {
+            Some(left) => self.rounds_to_spare = left,
+            None => self.flush(outputs),
+        }
         std::mem::take(&mut self.round_bytes)
     }
 
     fn flush(&mut self, outputs: &mut Outputs) {
+        self.close_patches();
+        self.rounds_to_spare = if self.templates.is_some() { MAX_ROUNDS_HELD - 1 } else { 0 };
         outputs
             .clients
             .extend(self.deferred.drain(..).map(|it| (self.connection, ClientOutput::Message(it))));

@@ -26,12 +26,17 @@ pub(super) struct Thrift {
 
 impl Thrift {
     pub(super) fn record_round(&mut self, bytes: usize) {
-        self.bytes_per_round += (bytes.min(MAX_COUNTED_BYTES) as f32 - self.bytes_per_round) / SMOOTHING_ROUNDS;
+        self.bytes_per_round +=
+            (bytes.min(MAX_COUNTED_BYTES) as f32 - self.bytes_per_round) / SMOOTHING_ROUNDS;
         if self.bytes_per_round > HIGH_BYTES_PER_ROUND {
             self.share = (self.share + RISE).min(1.0);
         } else if self.bytes_per_round < LOW_BYTES_PER_ROUND {
             self.share = (self.share - FALL).max(0.0);
         }
+    }
+
+    pub(super) fn is_in_busy_place(&self) -> bool {
+        self.share > 0.0
     }
 
     /// The error that is allowed for each metre of distance.

@@ -35,6 +35,8 @@ const MAX_OVERSTAY_M: f64 = 6.0;
 const MAX_OVERSTAY: Duration = Duration::from_secs(1);
 /// So many of the nearest players are always followed closely. It has some to spare, since they change.
 const NEAREST_PLAYERS: usize = 24;
+/// News of a body this close never waits beyond the round.
+const CLOSE_M: f64 = 8.0;
 /// With more arrivals than this in a round, every view is searched without asking which are near.
 const MAX_ARRIVALS_CHECKED: usize = 64;
 /// A client predicts its avatar ahead of the zone, and hears of things later than the gateway. So for each metre a
@@ -160,6 +162,10 @@ impl View {
         mirror.set_eye(self.client, self.eye);
     }
 
+    pub(super) fn is_close(&self, position: Vector) -> bool {
+        (position - self.eye.position).norm_squared() < CLOSE_M * CLOSE_M
+    }
+
     /// Forces a search in the next round.
     pub(super) fn invalidate(&mut self) {
         self.complete = false;
@@ -237,7 +243,8 @@ impl View {
             self.eye.near_m = mirror.distance_to_nearest(&self.seen, of, from.position, NEAREST_PLAYERS);
         }
         let can_stay = |slot: &BodySlot| {
-            mirror.is_showable(*slot) && mirror.bounds(*slot).distance_squared(from.position) < (keep_m + MAX_OVERSTAY_M).powi(2)
+            mirror.is_showable(*slot)
+                && mirror.bounds(*slot).distance_squared(from.position) < (keep_m + MAX_OVERSTAY_M).powi(2)
         };
         if entering.is_empty()
             && !leaving.is_empty()
@@ -329,7 +336,7 @@ impl View {
         } else if self.viewpoint.is_some_and(|viewpoint| viewpoint.avatar == body.entity) {
             stream.send_encoded(message.clone(), outputs);
         } else {
-            stream.defer(message.clone());
+            stream.defer_news(message, self.is_close(body.motion.pose.position), outputs);
         }
     }
 
@@ -367,7 +374,12 @@ impl View {
     }
 
     /// The next snapshot, if there is anything to say.
-    pub(super) fn snapshot(&mut self, round: &Round, inputs: &InputQueue, mirror: &mut Mirror) -> Option<SnapshotWriter> {
+    pub(super) fn snapshot(
+        &mut self,
+        round: &Round,
+        inputs: &InputQueue,
+        mirror: &mut Mirror,
+    ) -> Option<SnapshotWriter> {
         self.snapshots.snapshot(round, (self.client, self.viewpoint?.position), inputs, &self.seen, mirror)
     }
 }

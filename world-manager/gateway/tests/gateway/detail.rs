@@ -1,17 +1,22 @@
 //! How closely a client follows bodies, by their distance.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use dee_client_protocol::input::InputPacket;
+use dee_client_protocol::message::ToClient;
 use dee_client_protocol::snapshot::{Acks, Snapshot};
+use dee_client_protocol::templates::Templates;
 use dee_cluster_protocol::message::{AppearedBody, ToGateway, ZoneState};
 use dee_gateway::ClientOutput;
 use dee_model::ids::{ConnectionId, EntityId, WorldId};
+use dee_model::look::VisualState;
 use dee_model::motion::Motion;
 use dee_model::mount::{Mount, MountPoint};
 use dee_model::space::{Pose, Vector};
+use dee_model::wire;
 
-use crate::harness::{Harness, WALKER, ZONE, catalog};
+use crate::harness::{Harness, RULES, WALKER, ZONE, catalog};
 
 /// Bodies that circle at their distances from one client, which loses every seventh snapshot if `is_lossy`.
 struct Circus {
@@ -114,4 +119,38 @@ fn a_riders_motions_are_left_to_its_carrier() {
     let mount = Some(Box::new(Mount { carrier: EntityId(2), point: MountPoint::Seat("top".to_owned()) }));
     circus.harness.offer(AppearedBody { mount, ..circus.harness.body(3, WALKER, [3.0, 0.0, 0.0]) });
     assert!(matches!(circus.counts()[..], [100, ..=5]));
+}
+
+#[test]
+fn in_a_busy_place_news_that_repeats_is_short_and_all_of_it_arrives_in_order() {
+    let mut circus = Circus::new(many(), false);
+    circus.counts();
+    circus.round(false);
+    let harness = &mut circus.harness;
+    let (mut templates, mut sent, mut heard, mut bytes) =
+        (Templates::default(), Vec::new(), Vec::new(), [0, 0]);
+    // The first half are alike. The rest have more lengths than there are templates, and some are too long for one.
+    for number in 0..1200_usize {
+        let padding = "x".repeat(if number < 600 { 100 } else { number % 300 * 4 });
+        let look =
+            Arc::new(VisualState { name: Some(format!("{padding}{number:04}")), ..VisualState::default() });
+        let entity = EntityId(2 + number as u64 % 45);
+        harness.receive(RULES, ToGateway::VisualState(vec![(entity, look.clone())]));
+        sent.push(ToClient::VisualState(entity, look));
+        harness.ticks(if number % 600 == 599 { 12 } else { 1 });
+        for told in harness.sent_to_clients() {
+            bytes[number / 600] += wire::encode(&told).len();
+            match told {
+                ToClient::Template(slot, template) => templates.define(slot, template),
+                ToClient::Patched(patches) => {
+                    let mut patches = &patches[..];
+                    while let Some(message) = templates.read_patch(&mut patches) {
+                        heard.push(wire::decode::<ToClient>(&message).unwrap());
+                    }
+                }
+                other => heard.push(other),
+            }
+        }
+    }
+    assert!(heard == sent && bytes[0] < 600 * 16, "{bytes:?}");
 }
