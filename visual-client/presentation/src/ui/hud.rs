@@ -199,8 +199,13 @@ impl Hud<'_> {
         let held = replica.personal().held.len();
         let carried = chip(&tr!("Carried ({n})", n = held), UiAction::Holdings)
             .hidden(held == 0 || context.hides(BuiltInPart::Inventory));
-        let buttons = corner().rigid().children([
-            row(4.0).children([chat, emotes, self.readings().connection(false)]),
+        // They wrap if a game's own screen in the other corner leaves too little room.
+        let buttons = corner().children([
+            row(4.0).flowing().justified(JustifyContent::FlexEnd).children([
+                chat,
+                emotes,
+                self.readings().connection(false),
+            ]),
             row(4.0).maybe(self.readings().rounds()).child(carried),
         ]);
         let buttons = buttons.maybe(self.readings().download());
