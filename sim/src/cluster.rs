@@ -10,7 +10,7 @@ use dee_admin_protocol::{AdminReply, AdminRequest, RulesRequest};
 use dee_brain::Target;
 use dee_client_protocol::message::{Credential, FromClient, MenuEntry, ToClient};
 use dee_compiler::Folder;
-use dee_model::ids::{EntityId, SessionId, NodeId};
+use dee_model::ids::{EntityId, NodeId, SessionId};
 use dee_model::input::Input;
 use dee_model::node::Role;
 use dee_model::service::{ServiceOutcome, ServiceRequest};

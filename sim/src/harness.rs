@@ -58,9 +58,7 @@ pub fn run_tests(
         script.begin(index);
         let failure =
             match Cluster::start(folder.clone(), Options { seed: options.seed, ..Options::default() }) {
-                Ok(mut cluster) => {
-                    run(script, &mut cluster).map(|failure| explain(failure, &mut cluster))
-                }
+                Ok(mut cluster) => run(script, &mut cluster).map(|failure| explain(failure, &mut cluster)),
                 Err(SimError::Content(errors)) => return Err(errors),
                 Err(error) => Some(error.to_string()),
             };
@@ -73,7 +71,9 @@ pub fn run_tests(
 fn run(script: TestScript, cluster: &mut Cluster) -> Option<String> {
     let script = Rc::new(RefCell::new(script));
     let serving = Rc::clone(&script);
-    cluster.servers_mut().set_services(Box::new(move |rules, now, request| serving.borrow_mut().serve(rules, now, request)));
+    cluster
+        .servers_mut()
+        .set_services(Box::new(move |rules, now, request| serving.borrow_mut().serve(rules, now, request)));
     let mut result = Ok(Value::Nil);
     loop {
         let now = cluster.now();
@@ -149,14 +149,22 @@ fn perform(call: TestCall, cluster: &mut Cluster) -> Result<Value, SimError> {
             cluster.catch_up();
             screens::dialog_value(cluster.replica(&player)).unwrap_or_default()
         }
-        TestCall::Choose(player, choice) => outcome(request(cluster, &player, |it| screens::choose(it, &choice))?),
+        TestCall::Choose(player, choice) => {
+            outcome(request(cluster, &player, |it| screens::choose(it, &choice))?)
+        }
         TestCall::Panel(player) => {
             cluster.catch_up();
             screens::translated_panel(cluster.replica(&player)).as_ref().map(panel_value).unwrap_or_default()
         }
-        TestCall::Press(player, label, inputs) => outcome(request(cluster, &player, |it| screens::press(it, &label, &inputs))?),
-        TestCall::Drag(player, from, to) => outcome(request(cluster, &player, |it| screens::drag(it, &from, &to))?),
-        TestCall::Close(player, screen) => outcome(request(cluster, &player, |it| Ok(it.close_screen(&screen)))?),
+        TestCall::Press(player, label, inputs) => {
+            outcome(request(cluster, &player, |it| screens::press(it, &label, &inputs))?)
+        }
+        TestCall::Drag(player, from, to) => {
+            outcome(request(cluster, &player, |it| screens::drag(it, &from, &to))?)
+        }
+        TestCall::Close(player, screen) => {
+            outcome(request(cluster, &player, |it| Ok(it.close_screen(&screen)))?)
+        }
         TestCall::Texts(player, screen) => {
             cluster.catch_up();
             let now = cluster.now();

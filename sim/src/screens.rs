@@ -57,7 +57,8 @@ pub(crate) fn press(
 ) -> Result<u64, ClientRefusal> {
     let personal = replica.personal();
     let mut buttons = personal.panel.iter().flat_map(|panel| &panel.rows).flat_map(|row| &row.buttons);
-    if let Some(button) = buttons.find(|button| personal.language.translate(&button.label) == label).cloned() {
+    if let Some(button) = buttons.find(|button| personal.language.translate(&button.label) == label).cloned()
+    {
         return Ok(replica.act(button.target, &button.verb.name, [&button.args[..], inputs].concat()));
     }
     let found = match find(replica, label, |widget| pressed(widget).is_some()) {
@@ -76,7 +77,8 @@ pub(crate) fn press(
     for (name, value) in inputs {
         if call.open_args.iter().any(|argument| argument.name == *name) {
             call.args.push((name.clone(), value.clone()));
-        } else if !root.descendants().any(|it| matches!(&it.kind, WidgetKind::Input(it) if it.name == *name)) {
+        } else if !root.descendants().any(|it| matches!(&it.kind, WidgetKind::Input(it) if it.name == *name))
+        {
             return Err(ClientRefusal::UnknownInput(name.clone()));
         }
     }

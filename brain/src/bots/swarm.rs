@@ -175,7 +175,8 @@ impl Shard {
                 && let Some(id) = connection.dial_if_due(now, &mut self.endpoint)
             {
                 joining += usize::from(connection.is_dialling());
-                ids.extract_if(.., |old| !connection.has_id(*old)).for_each(|old| _ = self.bot_indices.remove(&old));
+                ids.extract_if(.., |old| !connection.has_id(*old))
+                    .for_each(|old| _ = self.bot_indices.remove(&old));
                 ids.push(id);
                 self.bot_indices.insert(id, index);
             }

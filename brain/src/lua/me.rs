@@ -14,8 +14,8 @@ use mlua::{IntoLua, Lua, MultiValue, Table, Value as LuaValue};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arguments::Arguments;
-use super::handle::{self, entity_of, handle};
 use super::controls;
+use super::handle::{self, entity_of, handle};
 use super::tables::{self, to_lua};
 use crate::actions::{Action, ActionQueue, Command, MAX_QUEUED};
 use crate::senses::Senses;

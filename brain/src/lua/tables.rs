@@ -10,7 +10,11 @@ use crate::utility::Offer;
 
 /// A value as a brain is given it, with any text in the language that it was written in.
 pub(super) fn to_lua(lua: &Lua, value: &Value) -> mlua::Result<LuaValue> {
-    if has_messages(value) { dee_script::to_lua(lua, &made_plain(value)) } else { dee_script::to_lua(lua, value) }
+    if has_messages(value) {
+        dee_script::to_lua(lua, &made_plain(value))
+    } else {
+        dee_script::to_lua(lua, value)
+    }
 }
 
 fn has_messages(value: &Value) -> bool {
@@ -24,7 +28,9 @@ fn has_messages(value: &Value) -> bool {
 fn made_plain(value: &Value) -> Value {
     match value {
         Value::Text(text) => Value::Text(plain(text).into_owned()),
-        Value::Table(table) => Value::Table(table.iter().map(|(key, it)| (key.clone(), made_plain(it))).collect()),
+        Value::Table(table) => {
+            Value::Table(table.iter().map(|(key, it)| (key.clone(), made_plain(it))).collect())
+        }
         other => other.clone(),
     }
 }

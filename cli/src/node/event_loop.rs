@@ -21,8 +21,8 @@ use dee_transport::link::{ClusterClock, LinkEvent, Links};
 use tokio::sync::mpsc;
 
 use super::http::ReportRequest;
-use super::sent_tiles::SentTiles;
 use super::load_meter::LoadMeter;
+use super::sent_tiles::SentTiles;
 use super::shell::Shell;
 use super::shell_metrics::ShellMetrics;
 use super::watchdog::Watchdog;

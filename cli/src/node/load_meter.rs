@@ -33,6 +33,8 @@ impl LoadMeter {
     /// The share of about the last second.
     pub(super) fn average(&self) -> f32 {
         // A node that has gone to sleep takes no samples.
-        self.average * (1.0 - (self.since.elapsed().saturating_sub(SAMPLE_INTERVAL).as_secs_f32() / AVERAGING_S).min(1.0))
+        self.average
+            * (1.0
+                - (self.since.elapsed().saturating_sub(SAMPLE_INTERVAL).as_secs_f32() / AVERAGING_S).min(1.0))
     }
 }

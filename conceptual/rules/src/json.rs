@@ -34,4 +34,3 @@ fn value_of(json: Json, depth: usize) -> Value {
         }
     }
 }
-

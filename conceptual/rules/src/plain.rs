@@ -7,9 +7,9 @@ use dee_model::value::{Key, Value};
 pub(crate) fn has_messages(value: &Value) -> bool {
     match value {
         Value::Text(text) => has_markers(text),
-        Value::Table(table) => {
-            table.iter().any(|(key, it)| matches!(key, Key::Text(key) if has_markers(key)) || has_messages(it))
-        }
+        Value::Table(table) => table
+            .iter()
+            .any(|(key, it)| matches!(key, Key::Text(key) if has_markers(key)) || has_messages(it)),
         _ => false,
     }
 }
@@ -22,7 +22,10 @@ pub(crate) fn make_plain(value: &mut Value) {
         Value::Table(table) => {
             for (key, mut item) in std::mem::take(table) {
                 make_plain(&mut item);
-                table.insert(if let Key::Text(key) = &key { Key::Text(plain(key).into_owned()) } else { key }, item);
+                table.insert(
+                    if let Key::Text(key) = &key { Key::Text(plain(key).into_owned()) } else { key },
+                    item,
+                );
             }
         }
         _ => {}

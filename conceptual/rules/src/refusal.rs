@@ -1,7 +1,7 @@
 //! What a player is told of a failure in the rules.
 
-use dee_model::tr;
 use dee_model::interface::PlayerRefusal;
+use dee_model::tr;
 
 use crate::runtime::Failure;
 use crate::state::RuleError;

@@ -14,8 +14,8 @@ use dee_model::value::Value;
 use rustc_hash::FxHashMap;
 
 use crate::json;
-use crate::plain::without_markers;
 use crate::limits::MAX_SERVICE_CALLS_IN_FLIGHT;
+use crate::plain::without_markers;
 use crate::runtime::Failure;
 use crate::state::PendingServiceRequest;
 use crate::transaction::{Handler, Transactions};
@@ -164,4 +164,3 @@ fn answer(outcome: ServiceOutcome) -> Value {
     let reason = reason.map_or(Value::Nil, Value::Text);
     Value::record([("ok", ok), ("status", status), ("json", json), ("reason", reason)])
 }
-

@@ -11,7 +11,9 @@
 //!                       facing ahead: 1, or else yaw: 9
 //! ```
 
-use dee_model::bits::{BitReader, BitWriter, Malformed, dequantise, dequantise_angle, quantise, quantise_angle};
+use dee_model::bits::{
+    BitReader, BitWriter, Malformed, dequantise, dequantise_angle, quantise, quantise_angle,
+};
 use dee_model::body::Stance;
 use dee_model::ids::EntityId;
 use dee_model::motion::{Motion, POSITION_STEPS_PER_M, PackedMotion};
@@ -52,7 +54,13 @@ pub struct SharedMotion {
 impl SharedMotion {
     pub fn new(motion: &Motion) -> Self {
         let position = quantise(motion.pose.position, POSITION_STEPS_PER_M);
-        Self { tick: motion.tick, resting: motion.resting, position, short: short_tail(motion), long: motion.packed() }
+        Self {
+            tick: motion.tick,
+            resting: motion.resting,
+            position,
+            short: short_tail(motion),
+            long: motion.packed(),
+        }
     }
 }
 
@@ -60,7 +68,11 @@ fn short_tail(motion: &Motion) -> Option<BitWriter> {
     const LEVEL: f64 = 1e-5;
     let (rotation, velocity) = (motion.pose.rotation, quantise(motion.velocity, VELOCITY_STEPS));
     let is_spinning = !motion.resting && quantise(motion.spin, VELOCITY_STEPS) != [0; 3];
-    if rotation.i.abs() >= LEVEL || rotation.k.abs() >= LEVEL || is_spinning || !fits(&velocity, VELOCITY_WIDTH_BITS) {
+    if rotation.i.abs() >= LEVEL
+        || rotation.k.abs() >= LEVEL
+        || is_spinning
+        || !fits(&velocity, VELOCITY_WIDTH_BITS)
+    {
         return None;
     }
     let mut tail = BitWriter::default();
@@ -100,10 +112,21 @@ impl MotionCodec {
     pub(crate) fn new(tick: Tick, origin_m: [i64; 3]) -> Self {
         // Ids in all but the smallest worlds need this many.
         let entity_bits = 9;
-        Self { tick, origin: quantise(dequantise(origin_m, 1.0), POSITION_STEPS_PER_M), entity_bits, height: 0 }
+        Self {
+            tick,
+            origin: quantise(dequantise(origin_m, 1.0), POSITION_STEPS_PER_M),
+            entity_bits,
+            height: 0,
+        }
     }
 
-    pub(crate) fn write(&mut self, entity: EntityId, motion: &SharedMotion, precision: Precision, writer: &mut BitWriter) {
+    pub(crate) fn write(
+        &mut self,
+        entity: EntityId,
+        motion: &SharedMotion,
+        precision: Precision,
+        writer: &mut BitWriter,
+    ) {
         if writer.flag(bit_length(entity.0) > self.entity_bits) {
             self.entity_bits = bit_length(entity.0);
             writer.bits(self.entity_bits.into(), ENTITY_WIDTH_BITS);
@@ -118,7 +141,8 @@ impl MotionCodec {
         writer.flag(short.is_some());
         let Some(tail) = short else { return motion.long.write(self.origin, writer) };
         writer.flag(motion.resting);
-        let shift = if writer.flag(precision == Precision::Coarse && !motion.resting) { COARSE_SHIFT } else { 0 };
+        let shift =
+            if writer.flag(precision == Precision::Coarse && !motion.resting) { COARSE_SHIFT } else { 0 };
         let rounded = |steps: i64| (steps + (1 << shift >> 1)) >> shift;
         let [x, y, z] = offset.map(rounded);
         write_signed([x, z], POSITION_WIDTH_BITS, writer);
@@ -146,7 +170,8 @@ impl MotionCodec {
             self.height = y << shift;
         }
         let offset = [x << shift, self.height, z << shift];
-        let position = dequantise([0, 1, 2].map(|axis| self.origin[axis] + offset[axis]), POSITION_STEPS_PER_M);
+        let position =
+            dequantise([0, 1, 2].map(|axis| self.origin[axis] + offset[axis]), POSITION_STEPS_PER_M);
         let (stance, mut velocity) = (Stance::read(reader)?, Vector::zeros());
         let yaw = if resting {
             dequantise_angle(reader.bits(RESTING_YAW_BITS)?, RESTING_YAW_BITS)
@@ -178,7 +203,10 @@ fn write_signed<const COUNT: usize>(values: [i64; COUNT], width_bits: u32, write
     values.into_iter().for_each(|value| writer.bits(value as u64, width));
 }
 
-fn read_signed<const COUNT: usize>(width_bits: u32, reader: &mut BitReader) -> Result<[i64; COUNT], Malformed> {
+fn read_signed<const COUNT: usize>(
+    width_bits: u32,
+    reader: &mut BitReader,
+) -> Result<[i64; COUNT], Malformed> {
     let (width, mut values) = (reader.bits(width_bits)? as u32, [0; COUNT]);
     for value in values.iter_mut().filter(|_| width > 0) {
         *value = (reader.bits(width)? << (u64::BITS - width)) as i64 >> (u64::BITS - width);

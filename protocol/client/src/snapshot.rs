@@ -86,7 +86,13 @@ impl SnapshotWriter {
     }
 
     /// Like [`Self::push`], for a motion that goes to many clients.
-    pub fn push_shared(&mut self, entity: EntityId, motion: &SharedMotion, precision: Precision, budget_bytes: usize) -> bool {
+    pub fn push_shared(
+        &mut self,
+        entity: EntityId,
+        motion: &SharedMotion,
+        precision: Precision,
+        budget_bytes: usize,
+    ) -> bool {
         let room = self.writer.len() < budget_bytes.min(MAX_DATAGRAM_BYTES - MAX_MOTION_BYTES);
         if room {
             self.writer.flag(true);

@@ -5,7 +5,9 @@ use std::time::Duration;
 use dee_model::ids::ConnectionId;
 use dee_model::text;
 use dee_model::time::Time;
-use dee_replica::{ConnectionState, Dialer, Disconnect, GatewayMove, MoveStep, Replica, Transmit, TransportEvent};
+use dee_replica::{
+    ConnectionState, Dialer, Disconnect, GatewayMove, MoveStep, Replica, Transmit, TransportEvent,
+};
 use dee_transport::{CloseReason, Event, Trust};
 
 use crate::endpoint::ClientEndpoint;
@@ -35,7 +37,18 @@ pub struct Connection {
 
 impl Connection {
     pub fn new(replica: Replica, gateways: Gateways) -> Self {
-        Self { replica, dialer: Dialer::new(gateways.count(), 0), gateways, id: None, dial_error: None, queued_at: Time::default(), is_queued: false, busy_until: None, moving: None, moves: 0 }
+        Self {
+            replica,
+            dialer: Dialer::new(gateways.count(), 0),
+            gateways,
+            id: None,
+            dial_error: None,
+            queued_at: Time::default(),
+            is_queued: false,
+            busy_until: None,
+            moving: None,
+            moves: 0,
+        }
     }
 
     pub fn state(&self) -> ConnectionState {
@@ -78,7 +91,9 @@ impl Connection {
             (Some(reason), _) if matches!(trust, Trust::Named(_)) && reason.contains("certificate") => {
                 JoinError::Uncertified(address, reason.to_owned())
             }
-            (Some(reason), _) | (_, Some(reason)) => JoinError::Refused(address, text::plain(reason).into_owned()),
+            (Some(reason), _) | (_, Some(reason)) => {
+                JoinError::Refused(address, text::plain(reason).into_owned())
+            }
             _ if self.is_unanswered() => JoinError::NoServer(self.gateways.addresses()),
             _ => JoinError::NotAdmitted(address),
         }
@@ -108,7 +123,8 @@ impl Connection {
 
     /// All of a world's gateways have one certificate.
     fn begin_move(&mut self, now: Time, endpoint: &mut ClientEndpoint) -> Option<ConnectionId> {
-        let (gateway_move, mut address) = GatewayMove::begin(now, &mut self.replica).filter(|_| self.moving.is_none())?;
+        let (gateway_move, mut address) =
+            GatewayMove::begin(now, &mut self.replica).filter(|_| self.moving.is_none())?;
         let first = self.gateways.get(self.dialer.gateway());
         if address.ip().is_unspecified() {
             address.set_ip(first.address.ip());
@@ -126,13 +142,18 @@ impl Connection {
             Event::Message(_, bytes) => TransportEvent::Message(bytes),
             Event::Datagram(_, bytes) => TransportEvent::Datagram(bytes),
             Event::Backlog(..) => return,
-            Event::Closed(_, CloseReason::Refused(text)) => TransportEvent::Closed(Disconnect::Refused(text.clone())),
-            Event::Closed(_, CloseReason::Lost(text)) => TransportEvent::Closed(Disconnect::Lost(text.clone())),
+            Event::Closed(_, CloseReason::Refused(text)) => {
+                TransportEvent::Closed(Disconnect::Refused(text.clone()))
+            }
+            Event::Closed(_, CloseReason::Lost(text)) => {
+                TransportEvent::Closed(Disconnect::Lost(text.clone()))
+            }
         };
         if self.id == Some(id) {
             if let Event::Closed(_, reason) = &event {
                 self.id = None;
-                self.busy_until = reason.is_busy().then(|| now + BUSY_PAUSE.mul_f32(1.0 + 2.0 * rand::random::<f32>()));
+                self.busy_until =
+                    reason.is_busy().then(|| now + BUSY_PAUSE.mul_f32(1.0 + 2.0 * rand::random::<f32>()));
                 self.queued_at = if reason.is_busy() { now } else { self.queued_at };
             }
             self.report(now, endpoint, reported);

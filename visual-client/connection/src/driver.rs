@@ -104,7 +104,9 @@ impl Driver {
             if let Some(outcome) = self.admission() {
                 return outcome;
             }
-            if let Some(place) = self.with(|replica, _| replica.queue_place()).filter(|place| !keep_waiting(*place)) {
+            if let Some(place) =
+                self.with(|replica, _| replica.queue_place()).filter(|place| !keep_waiting(*place))
+            {
                 return Err(JoinError::LeftQueue(place));
             }
         }
@@ -116,7 +118,8 @@ impl Driver {
         if connection.replica.avatar().is_some() && !matches!(connection.state(), ConnectionState::Ended(_)) {
             return Some(Ok(()));
         }
-        let is_hopeful = is_trying(&connection) && self.clock.now().since(connection.queued_at()) < ADMISSION_TIMEOUT;
+        let is_hopeful =
+            is_trying(&connection) && self.clock.now().since(connection.queued_at()) < ADMISSION_TIMEOUT;
         (!is_hopeful).then(|| Err(connection.failure()))
     }
 

@@ -35,7 +35,9 @@ impl TitleVisit {
         let id = endpoint.connect(server)?;
         let mut visit = Self { endpoint, id, server: server.clone(), screen: TitleScreen::default() };
         visit.send(&FromClient::Title(locale.map(str::to_owned)));
-        let ToClient::Title(screen) = visit.receive()? else { return Err(visit.refused("it sent no title screen")) };
+        let ToClient::Title(screen) = visit.receive()? else {
+            return Err(visit.refused("it sent no title screen"));
+        };
         let page_url = screen.page_url.as_deref().map(|url| with_reachable_host(url, server));
         visit.screen = TitleScreen { page_url, ..*screen };
         Ok(visit)
@@ -59,7 +61,10 @@ impl TitleVisit {
     fn fetch(&mut self, hash: Hash, length: u32) -> Result<Vec<u8>, JoinError> {
         let (mut arrived, mut offset) = (Vec::new(), 0);
         while arrived.len() < length as usize {
-            while offset < length && offset as usize + MAX_CHUNK_BYTES as usize <= arrived.len() + MAX_FETCH_WINDOW_BYTES as usize {
+            while offset < length
+                && offset as usize + MAX_CHUNK_BYTES as usize
+                    <= arrived.len() + MAX_FETCH_WINDOW_BYTES as usize
+            {
                 let bytes = MAX_CHUNK_BYTES.min(length - offset);
                 self.send(&FromClient::Fetch(Fetch { hash, offset, bytes }));
                 offset += bytes;
@@ -69,7 +74,11 @@ impl TitleVisit {
                 _ => break,
             }
         }
-        if Hash::of(&arrived) == hash { Ok(arrived) } else { Err(self.refused("its title screen has changed")) }
+        if Hash::of(&arrived) == hash {
+            Ok(arrived)
+        } else {
+            Err(self.refused("its title screen has changed"))
+        }
     }
 
     fn send(&mut self, message: &FromClient) {
@@ -83,7 +92,9 @@ impl TitleVisit {
                 Some(Event::Message(_, bytes)) => return decode(&bytes).map_err(|error| self.refused(error)),
                 Some(Event::Closed(_, reason)) => return Err(self.refused(reason)),
                 Some(_) => {}
-                None if Instant::now() > give_up_at => return Err(JoinError::NoServer(self.server.address.to_string())),
+                None if Instant::now() > give_up_at => {
+                    return Err(JoinError::NoServer(self.server.address.to_string()));
+                }
                 None => {
                     self.endpoint.flush();
                     self.endpoint.wait(give_up_at.saturating_duration_since(Instant::now()));
@@ -112,7 +123,9 @@ fn with_reachable_host(url: &str, server: &Server) -> String {
         return url.to_owned();
     };
     match &server.trust {
-        Trust::Named(host) if scheme == "https" && !host.contains(':') => format!("https://{host}:{}/", page.port()),
+        Trust::Named(host) if scheme == "https" && !host.contains(':') => {
+            format!("https://{host}:{}/", page.port())
+        }
         _ if page.ip().is_unspecified() => {
             format!("{scheme}://{}/", SocketAddr::new(server.address.ip(), page.port()))
         }

@@ -90,7 +90,9 @@ impl Dialer {
 
     pub fn state(&self, replica: &Replica) -> ConnectionState {
         match self.end_reason() {
-            Some(reason) => ConnectionState::Ended(replica.personal().language.translate(reason).into_owned()),
+            Some(reason) => {
+                ConnectionState::Ended(replica.personal().language.translate(reason).into_owned())
+            }
             None if replica.is_admitted() => ConnectionState::Connected,
             None if replica.avatar().is_some() => ConnectionState::Reconnecting,
             None => ConnectionState::Connecting,

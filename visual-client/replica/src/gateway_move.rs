@@ -46,7 +46,10 @@ impl GatewayMove {
     /// is unspecified is on the host of the present gateway.
     pub fn begin(now: Time, replica: &mut Replica) -> Option<(Self, SocketAddr)> {
         let address = replica.take_move_offer()?.parse().ok()?;
-        Some((Self { give_up_at: now + MOVE_TIMEOUT, locale: None, held: Vec::new(), held_bytes: 0 }, address))
+        Some((
+            Self { give_up_at: now + MOVE_TIMEOUT, locale: None, held: Vec::new(), held_bytes: 0 },
+            address,
+        ))
     }
 
     /// Whether the owner must abandon it. Ask once a tick.

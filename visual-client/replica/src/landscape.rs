@@ -104,7 +104,10 @@ impl Landscape {
 
     /// Forgets the edits that are too far away to be drawn.
     pub(crate) fn forget_far_from(&mut self, position: Vector) {
-        let far = self.edits.keys().filter(|patch| patch.bounds().distance_squared(position) > DRAW_DISTANCE_M.powi(2));
+        let far = self
+            .edits
+            .keys()
+            .filter(|patch| patch.bounds().distance_squared(position) > DRAW_DISTANCE_M.powi(2));
         self.apply(far.map(|&patch| (patch, Arc::default())).collect());
     }
 

@@ -120,8 +120,10 @@ impl Session {
 
     /// The client is now on a gateway that was told this locale.
     pub(crate) fn moved(&mut self, locale: Option<&str>) {
-        self.outbox.retain(|it| !matches!(it, FromClient::Act(_) | FromClient::Menu(_) | FromClient::Fetch(_)));
-        self.outbox.extend(self.hello.locale.clone().filter(|own| Some(&**own) != locale).map(FromClient::Locale));
+        self.outbox
+            .retain(|it| !matches!(it, FromClient::Act(_) | FromClient::Menu(_) | FromClient::Fetch(_)));
+        self.outbox
+            .extend(self.hello.locale.clone().filter(|own| Some(&**own) != locale).map(FromClient::Locale));
         self.resume();
     }
 
@@ -151,7 +153,11 @@ impl Session {
         // The gateway would close the connection on it, and again each time that it was resent.
         let bytes = wire::encode(&FromClient::Act(act.clone())).len();
         let refusal = if bytes > MAX_CLIENT_MESSAGE_BYTES {
-            Some(tr!("A verb of {n} bytes is over the limit of {limit}.", n = bytes, limit = MAX_CLIENT_MESSAGE_BYTES))
+            Some(tr!(
+                "A verb of {n} bytes is over the limit of {limit}.",
+                n = bytes,
+                limit = MAX_CLIENT_MESSAGE_BYTES
+            ))
         } else if self.verbs.len() == MAX_WAITING_VERBS {
             Some(tr!("{n} verbs are already waiting for the server.", n = MAX_WAITING_VERBS))
         } else {

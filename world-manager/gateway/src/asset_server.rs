@@ -37,7 +37,8 @@ impl AssetServer {
 
     pub(crate) fn set_catalog(&mut self, catalog: &Catalog) {
         self.cache.set_catalog(catalog);
-        self.public = catalog.theme.assets().filter_map(|name| Some(catalog.assets.get(name)?.hash)).collect();
+        self.public =
+            catalog.theme.assets().filter_map(|name| Some(catalog.assets.get(name)?.hash)).collect();
     }
 
     pub(crate) fn rules_lost(&mut self) {

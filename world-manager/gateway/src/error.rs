@@ -37,7 +37,13 @@ impl ClientError {
         match self {
             Self::TooManyMessages | Self::TooManyFetches => Some(Violation::Flooding),
             Self::FetchBeforeAdmission | Self::FetchOutOfRange => Some(Violation::Probing),
-            Self::NoHello | Self::NotYetIn | Self::QueueFull | Self::SecondHello | Self::SecondTitle | Self::BadDatagram(_) | Self::AvatarReplaced => None,
+            Self::NoHello
+            | Self::NotYetIn
+            | Self::QueueFull
+            | Self::SecondHello
+            | Self::SecondTitle
+            | Self::BadDatagram(_)
+            | Self::AvatarReplaced => None,
         }
     }
 }

@@ -94,7 +94,14 @@ impl Gateway {
     pub fn report(&self) -> NodeReport {
         let players = self.players().count();
         let creatures = (self.clients.with_avatars().count() - players) as u64;
-        NodeReport { ready: self.ready(), players: players as u64, creatures, queued: self.admission.queued() as u64, overloaded: self.admission.shedding(&self.clients) != Shedding::None, ..NodeReport::default() }
+        NodeReport {
+            ready: self.ready(),
+            players: players as u64,
+            creatures,
+            queued: self.admission.queued() as u64,
+            overloaded: self.admission.shedding(&self.clients) != Shedding::None,
+            ..NodeReport::default()
+        }
     }
 
     /// Each player's avatar and connection.
@@ -297,10 +304,17 @@ impl Gateway {
         self.zones.expire(now);
         Broadcast::new(&mut self.mirror, &mut self.clients, &mut self.outputs).advance(now, number);
 
-        let round = Round { now, number, shedding: self.admission.shedding(&self.clients), arrivals: self.mirror.take_arrivals() };
+        let round = Round {
+            now,
+            number,
+            shedding: self.admission.shedding(&self.clients),
+            arrivals: self.mirror.take_arrivals(),
+        };
         let (rules, mut lost) = (self.links.rules(), Vec::new());
         for client in self.clients.iter_mut() {
-            lost.extend(client.has_stopped_reading().then_some((client.connection(), "the connection is too slow")));
+            lost.extend(
+                client.has_stopped_reading().then_some((client.connection(), "the connection is too slow")),
+            );
             lost.extend(client.is_stranded(now).then_some((client.connection(), SUPERSEDED)));
             let Some(avatar) = client.avatar() else { continue };
             client.track_avatar(now, avatar, &mut self.mirror, &mut self.zones, rules, out);
@@ -348,7 +362,8 @@ impl Gateway {
             Broadcast::new(&mut self.mirror, &mut self.clients, &mut self.outputs)
                 .catalog(self.client_catalog.clone());
             if self.languages.set_catalog(catalog.clone()) {
-                for player in self.clients.iter_mut().filter(|it| it.avatar().is_some() && !it.is_creature()) {
+                for player in self.clients.iter_mut().filter(|it| it.avatar().is_some() && !it.is_creature())
+                {
                     player.send_language(&mut self.languages, &mut self.outputs);
                 }
             }
@@ -429,7 +444,8 @@ impl Core for Gateway {
 
     fn next_wake(&self) -> Option<Time> {
         let busy = !self.clients.is_empty() || !self.pending.is_empty() || self.mirror.awaits_handoffs();
-        let round = (busy || self.zones.has_lingering() || self.regions.owes_census()).then_some(self.clock.next_round());
+        let round = (busy || self.zones.has_lingering() || self.regions.owes_census())
+            .then_some(self.clock.next_round());
         round.into_iter().chain(self.assets.next_wake()).min().map(Tick::start)
     }
 }

@@ -49,7 +49,8 @@ impl Regions {
     /// or it has come straight to this one's.
     pub(crate) fn is_reachable_from(&self, dialled: &str) -> bool {
         let Some((own, dialled)) = self.address.zip(dialled.parse::<SocketAddr>().ok()) else { return false };
-        is_public(own.ip()) && !dialled.ip().is_loopback() || own.port() == dialled.port() && (own.ip().is_unspecified() || own.ip() == dialled.ip())
+        is_public(own.ip()) && !dialled.ip().is_loopback()
+            || own.port() == dialled.port() && (own.ip().is_unspecified() || own.ip() == dialled.ip())
     }
 
     pub(crate) fn owes_census(&self) -> bool {
@@ -74,7 +75,14 @@ impl Regions {
         }
     }
 
-    pub(crate) fn send_census(&mut self, now: Time, clients: &Clients, load: f32, manager: Option<NodeId>, out: &mut Outbox) {
+    pub(crate) fn send_census(
+        &mut self,
+        now: Time,
+        clients: &Clients,
+        load: f32,
+        manager: Option<NodeId>,
+        out: &mut Outbox,
+    ) {
         if self.address.is_none() || now.since(self.counted_at) < CENSUS_INTERVAL {
             return;
         }
@@ -83,7 +91,9 @@ impl Regions {
         let is_counted = clients.len() >= MIN_COUNTED;
         for client in clients.iter().filter(|_| is_counted) {
             match client.position() {
-                Some((world, position)) if client.can_move() => *cells.entry(cell_at(world, position)).or_default() += 1,
+                Some((world, position)) if client.can_move() => {
+                    *cells.entry(cell_at(world, position)).or_default() += 1
+                }
                 Some(_) => fixed += 1,
                 None => {}
             }

@@ -356,7 +356,9 @@ impl Core for Manager {
                 self.receive_admin_request(now, RequestId { caller: from, number }, request, out);
             }
             (_, ToManager::Need(zones)) => self.placement.request_zones(zones),
-            (Role::Gateway, ToManager::Census(census)) => self.regions.record(now, from, census, &self.members, out),
+            (Role::Gateway, ToManager::Census(census)) => {
+                self.regions.record(now, from, census, &self.members, out)
+            }
             (_, ToManager::StatusReport(number, report)) => self.polls.record(number, from, report),
             (Role::Conceptual, ToManager::Roll(term, catalog)) if term >= self.roll_call.term() => {
                 self.begin_roll_call(now, from, term, catalog, out);

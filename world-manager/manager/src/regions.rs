@@ -66,7 +66,14 @@ pub(crate) struct Regions {
 }
 
 impl Regions {
-    pub(crate) fn record(&mut self, now: Time, gateway: NodeId, census: Census, members: &Membership, out: &mut Outbox) {
+    pub(crate) fn record(
+        &mut self,
+        now: Time,
+        gateway: NodeId,
+        census: Census,
+        members: &Membership,
+        out: &mut Outbox,
+    ) {
         self.censuses.insert(gateway, census);
         if now.since(self.reviewed_at) >= REVIEW_INTERVAL {
             self.review(now, members, out);
@@ -80,7 +87,9 @@ impl Regions {
         let regions = self.choose(now, self.workload(members));
         if regions != self.current {
             (self.current, self.drawn_at) = (regions, now);
-            members.nodes(Role::Gateway).for_each(|node| out.send(node, ToGateway::Regions(self.current.clone())));
+            members
+                .nodes(Role::Gateway)
+                .for_each(|node| out.send(node, ToGateway::Regions(self.current.clone())));
         }
     }
 
@@ -92,21 +101,29 @@ impl Regions {
             return Vec::new();
         }
         let kept = is_whole.then(|| work.score(&self.current)).filter(|score| score.is_within(&TO_KEEP));
-        if is_whole && now.since(self.drawn_at) < MIN_LIFETIME || kept.as_ref().is_some_and(|it| it.imbalance < 1.0 + MIN_GAIN) {
+        if is_whole && now.since(self.drawn_at) < MIN_LIFETIME
+            || kept.as_ref().is_some_and(|it| it.imbalance < 1.0 + MIN_GAIN)
+        {
             return self.current.clone();
         }
         let fresh = work.divide();
         let score = work.score(&fresh);
         match kept {
-            Some(kept) if kept.imbalance < score.imbalance + MIN_GAIN || !score.is_within(&TO_DRAW) => self.current.clone(),
+            Some(kept) if kept.imbalance < score.imbalance + MIN_GAIN || !score.is_within(&TO_DRAW) => {
+                self.current.clone()
+            }
             _ if score.is_within(&TO_DRAW) => fresh,
             _ => Vec::new(),
         }
     }
 
     fn workload(&self, members: &Membership) -> Workload {
-        let players = |census: &Census| f64::from(census.fixed) + census.cells.iter().map(|it| f64::from(it.1)).sum::<f64>();
-        let cost = |census: &Census| (census.load >= MIN_TELLING_LOAD).then(|| f64::from(census.load) / players(census).max(1.0));
+        let players = |census: &Census| {
+            f64::from(census.fixed) + census.cells.iter().map(|it| f64::from(it.1)).sum::<f64>()
+        };
+        let cost = |census: &Census| {
+            (census.load >= MIN_TELLING_LOAD).then(|| f64::from(census.load) / players(census).max(1.0))
+        };
         let costs = Vec::from_iter(self.censuses.values().filter_map(cost));
         let mean_cost = costs.iter().sum::<f64>() / costs.len() as f64;
         let (mut shares, mut cells) = (Vec::new(), Vec::new());
@@ -147,7 +164,10 @@ impl Workload {
                 at_borders += weight;
             }
         }
-        Score { imbalance: loads.into_iter().fold(0.0, f64::max) / least, border_share: at_borders / self.total }
+        Score {
+            imbalance: loads.into_iter().fold(0.0, f64::max) / least,
+            border_share: at_borders / self.total,
+        }
     }
 
     fn divide(&mut self) -> Vec<Region> {
@@ -158,12 +178,19 @@ impl Workload {
 }
 
 /// Cuts a box in two, for half of its gateways each, until each has its own.
-fn bisect(shares: &[Share], mean: f64, cells: &mut [(Cell, f64)], (min, max): (Cell, Cell), regions: &mut Vec<Region>) {
+fn bisect(
+    shares: &[Share],
+    mean: f64,
+    cells: &mut [(Cell, f64)],
+    (min, max): (Cell, Cell),
+    regions: &mut Vec<Region>,
+) {
     if let [Share { gateway, address, .. }] = *shares {
         return regions.push(Region { gateway, address, min, max });
     }
     let (first, second) = shares.split_at(shares.len() / 2);
-    let room = |shares: &[Share]| shares.iter().map(|share| (mean - share.fixed).max(f64::EPSILON)).sum::<f64>();
+    let room =
+        |shares: &[Share]| shares.iter().map(|share| (mean - share.fixed).max(f64::EPSILON)).sum::<f64>();
     let wanted = weight_of(cells) * room(first) / room(shares);
     let extent = |axis: usize| {
         let along = || cells.iter().map(|(cell, _)| cell[axis] as f64);
@@ -171,7 +198,8 @@ fn bisect(shares: &[Share], mean: f64, cells: &mut [(Cell, f64)], (min, max): (C
     };
     let longer = if extent(2) > ASPECT_BIAS * extent(1) { 2 } else { 1 };
     // A cut between worlds makes no border, so it is taken if it is nearly even.
-    let axis = if (weight_of(best_cut(cells, 0, wanted)) - wanted).abs() < MIN_GAIN * mean { 0 } else { longer };
+    let axis =
+        if (weight_of(best_cut(cells, 0, wanted)) - wanted).abs() < MIN_GAIN * mean { 0 } else { longer };
     let before = best_cut(cells, axis, wanted);
     let last = before.last().map_or(min[axis].saturating_sub(1), |(cell, _)| cell[axis]);
     let (count, mut first_max, mut second_min) = (before.len(), max, min);

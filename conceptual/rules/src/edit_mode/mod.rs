@@ -9,11 +9,11 @@ use dee_admin_protocol::accounts::AccountRole;
 use dee_client_protocol::limits::MAX_SERVER_MESSAGE_BYTES;
 use dee_client_protocol::message::{Act, ToClient};
 use dee_cluster_protocol::record::Place;
-use dee_model::tr;
 use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, TypeId, WorldId};
 use dee_model::interface::PlayerRefusal;
 use dee_model::terrain::PatchEdits;
+use dee_model::tr;
 use dee_model::value::Value;
 
 use self::sculpting::SculptUndo;
@@ -205,15 +205,18 @@ fn designer(state: &State, actor: EntityId) -> Result<(String, WorldId), PlayerR
         .entities
         .account_of(actor)
         .filter(|name| state.accounts().summary(name).role >= AccountRole::Designer);
-    Ok((account.ok_or(tr!("Only a designer can edit the world."))?.to_owned(), state.locations.world_of(actor)))
+    Ok((
+        account.ok_or(tr!("Only a designer can edit the world."))?.to_owned(),
+        state.locations.world_of(actor),
+    ))
 }
 
 fn placeable(state: &State, name: &str) -> Result<TypeId, PlayerRefusal> {
     let id = state.schema().type_named(name)?;
     let has_body = state.schema().blueprint(id).is_some_and(|blueprint| blueprint.declared.has_body());
-    has_body
-        .then_some(id)
-        .ok_or_else(|| PlayerRefusal(tr!("The type \"{name}\" has no body, so it cannot stand anywhere.", name = name)))
+    has_body.then_some(id).ok_or_else(|| {
+        PlayerRefusal(tr!("The type \"{name}\" has no body, so it cannot stand anywhere.", name = name))
+    })
 }
 
 fn is_character(state: &State, id: EntityId) -> bool {

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use dee_cluster_protocol::record::Place;
 use dee_compiler::Placement;
-use dee_model::tr;
 use dee_model::catalog::BodyKind;
 use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
 use dee_model::space::{Angles, Pose, yaw_of, yawed};
+use dee_model::tr;
 use dee_model::value::Value;
 
 use super::lua::literal;

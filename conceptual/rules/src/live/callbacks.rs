@@ -163,7 +163,10 @@ fn callbacks(state: &State) -> impl Iterator<Item = (EntityId, CallbackSource, &
     let dialogues =
         state.screens.listeners().map(|(avatar, (id, it))| (*id, CallbackSource::Dialogue { avatar }, it));
     let services = state.services.iter().filter_map(|(number, pending)| {
-        pending.listener.as_ref().map(|(id, callback)| (*id, CallbackSource::ServiceRequest(number), callback))
+        pending
+            .listener
+            .as_ref()
+            .map(|(id, callback)| (*id, CallbackSource::ServiceRequest(number), callback))
     });
     timers.chain(requests).chain(dialogues).chain(services)
 }

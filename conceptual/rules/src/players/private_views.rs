@@ -88,7 +88,9 @@ impl PrivateViews {
                     let shown = state.screens.panel(avatar).and_then(|it| runtime::panel(state, it).ok());
                     links.send(journal, avatar, ToClient::Panel(shown));
                 }
-                PrivateTopic::Camera(avatar) => links.send(journal, avatar, ToClient::Camera(state.cameras.settings(avatar))),
+                PrivateTopic::Camera(avatar) => {
+                    links.send(journal, avatar, ToClient::Camera(state.cameras.settings(avatar)))
+                }
                 PrivateTopic::CameraPlayback(avatar) => {
                     if let Some(playback) = state.cameras.playing(state.now, avatar) {
                         links.send(journal, avatar, ToClient::CameraPlay(playback.clone()));
@@ -96,7 +98,10 @@ impl PrivateViews {
                 }
                 PrivateTopic::Team(actor) => {
                     if let Some((gateway, connection)) = links.link_of(actor) {
-                        journal.reply(gateway, ToGateway::Team(connection, state.teams.of(actor).map(str::to_owned)));
+                        journal.reply(
+                            gateway,
+                            ToGateway::Team(connection, state.teams.of(actor).map(str::to_owned)),
+                        );
                     }
                 }
                 PrivateTopic::WatchedRange(actor) => {

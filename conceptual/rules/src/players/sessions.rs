@@ -7,10 +7,10 @@ use dee_client_protocol::limits::MAX_VERBS_IN_FLIGHT;
 use dee_client_protocol::message::{Hello, Notice, Reply};
 use dee_cluster_protocol::limits::QUIT_GRACE;
 use dee_cluster_protocol::message::ToGateway;
-use dee_model::tr;
 use dee_model::ids::{ConnectionId, EntityId, NodeId, SessionId, WorldId};
 use dee_model::interface::PlayerRefusal;
 use dee_model::time::Time;
+use dee_model::tr;
 use dee_store::{Changes, RowKey, RowKind};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -106,7 +106,10 @@ impl Sessions {
         let replies = &self.rows.get(&actor)?.replies;
         (number <= replies.back().map_or(0, |reply| reply.number)).then(|| {
             let kept = replies.iter().find(|reply| reply.number == number).cloned();
-            kept.unwrap_or_else(|| Reply { number, refusal: Some(tr!("That was answered long ago.").to_owned()) })
+            kept.unwrap_or_else(|| Reply {
+                number,
+                refusal: Some(tr!("That was answered long ago.").to_owned()),
+            })
         })
     }
 
@@ -285,9 +288,14 @@ pub(super) fn set_locale(tx: &mut Transactions, avatar: EntityId, tag: Option<&s
 
 fn make_avatar(tx: &mut Transactions, hello: &Hello) -> Result<EntityId, PlayerRefusal> {
     let entity_type = tx.state.borrow().schema().avatar;
-    let entity_type = entity_type.ok_or(tr!("nobody can join this game, since its game.toml names no avatar"))?;
+    let entity_type =
+        entity_type.ok_or(tr!("nobody can join this game, since its game.toml names no avatar"))?;
     let place = tx.state.borrow().spawn_point(WorldId::MAIN)?;
-    let spec = EntitySpec { name: Some(hello.name.as_str().into()), avatar: true, ..EntitySpec::new(entity_type, place) };
+    let spec = EntitySpec {
+        name: Some(hello.name.as_str().into()),
+        avatar: true,
+        ..EntitySpec::new(entity_type, place)
+    };
     tx.run(Handler::Other("a new avatar's on_spawn"), |runtime, _| {
         // The locale comes first, so that `on_spawn` can read it.
         runtime.context.write(|state| {
@@ -296,14 +304,13 @@ fn make_avatar(tx: &mut Transactions, hello: &Hello) -> Result<EntityId, PlayerR
             Ok(())
         })?;
         runtime.lifecycle.spawn(spec)
-    }).map_err(
-        |failure| match failure {
-            Failure::Refused(reason) => reason.into(),
-            Failure::Fault(_) => {
-                tr!("the game's rules failed to make an avatar; the server's log says why").into()
-            }
-        },
-    )
+    })
+    .map_err(|failure| match failure {
+        Failure::Refused(reason) => reason.into(),
+        Failure::Fault(_) => {
+            tr!("the game's rules failed to make an avatar; the server's log says why").into()
+        }
+    })
 }
 
 pub(super) fn evict(tx: &mut Transactions, link: Link, reason: &str) {

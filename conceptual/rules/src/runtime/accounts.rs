@@ -78,7 +78,11 @@ fn span(lua: &Lua, seconds: &LuaValue) -> mlua::Result<Option<f64>> {
 }
 
 fn reason(lua: &Lua, given: &LuaValue) -> mlua::Result<String> {
-    if given.is_nil() { Ok(String::new()) } else { line_argument(lua, given, "a reason").map(|it| plain(&it).into_owned()) }
+    if given.is_nil() {
+        Ok(String::new())
+    } else {
+        line_argument(lua, given, "a reason").map(|it| plain(&it).into_owned())
+    }
 }
 
 pub(super) fn bind(
@@ -148,13 +152,19 @@ impl AccountApi {
         let (account, avatar) = (state.accounts().summary(name), state.entities.avatar_of(name));
         state.reads.note(avatar.map_or(Read::AnyRow(RowKind::Profile), Read::Account));
         // Mutes and bans end, and trust comes back, with time alone.
-        if matches!((key, account.muted, account.banned), ("muted", true, _) | ("banned", _, true) | ("trust", ..)) {
+        if matches!(
+            (key, account.muted, account.banned),
+            ("muted", true, _) | ("banned", _, true) | ("trust", ..)
+        ) {
             state.reads.note(Read::Clock);
         }
         Ok(match key {
             "locale" => {
                 state.reads.note_all(avatar.map(|avatar| Read::Rows(avatar, RowKind::Locale)));
-                avatar.and_then(|it| state.locales.of(it)).unwrap_or(&state.schema().catalog.locales.source).into()
+                avatar
+                    .and_then(|it| state.locales.of(it))
+                    .unwrap_or(&state.schema().catalog.locales.source)
+                    .into()
             }
             "name" => {
                 avatar.into_iter().for_each(|avatar| self.speech.note_name_read(state, avatar));

@@ -28,8 +28,14 @@ pub(super) fn bind(bindings: &mut Bindings, context: &Rc<HandlerContext>) -> mlu
 }
 
 /// Notes that a script depends on something about each type in a family.
-pub(super) fn note_family(context: &HandlerContext, family: &str, read: fn(TypeId) -> Read) -> mlua::Result<()> {
-    context.read(|state| state.schema().family(family).map(|types| state.reads.note_all(types.iter().copied().map(read))))
+pub(super) fn note_family(
+    context: &HandlerContext,
+    family: &str,
+    read: fn(TypeId) -> Read,
+) -> mlua::Result<()> {
+    context.read(|state| {
+        state.schema().family(family).map(|types| state.reads.note_all(types.iter().copied().map(read)))
+    })
 }
 
 fn all(context: &HandlerContext, lua: &Lua, family: LuaValue) -> mlua::Result<mlua::Table> {
@@ -56,7 +62,9 @@ fn find(context: &HandlerContext, lua: &Lua, name: LuaValue) -> mlua::Result<Opt
             .locations
             .find(&state.entities, context.current_world(state), &name)
             .or_else(|| state.locations.find(&state.entities, WorldId::MAIN, &name));
-        state.reads.note_all(found.into_iter().chain(context.acting()).map(Read::Entity).chain([Read::name(&name)]));
+        state
+            .reads
+            .note_all(found.into_iter().chain(context.acting()).map(Read::Entity).chain([Read::name(&name)]));
         Ok(found.map(Handle::Entity))
     })
 }
@@ -85,8 +93,13 @@ fn with_value(
     context.list(lua, |state| {
         let found = state.entities.with_value(&family, &field, &value)?;
         let slot = |entity_type| state.schema().blueprint(entity_type)?.slot_index(&field);
-        let joining = state.schema().family(&family)?.iter().filter_map(|it| Some(Read::indexed(*it, slot(*it)?, &value)));
-        let leaving = found.iter().filter_map(|id| Some(Read::Field(*id, slot(state.entities.type_of(*id)?)?)));
+        let joining = state
+            .schema()
+            .family(&family)?
+            .iter()
+            .filter_map(|it| Some(Read::indexed(*it, slot(*it)?, &value)));
+        let leaving =
+            found.iter().filter_map(|id| Some(Read::Field(*id, slot(state.entities.type_of(*id)?)?)));
         state.reads.note_all(joining.chain(leaving));
         Ok(found)
     })

@@ -146,9 +146,7 @@ impl Members {
                 let template = |state: &State| id.serial().map(|_| state.schema().world_name(id.declared()));
                 context.read(|state| Ok(template(state)))?.into_lua(lua)
             }
-            (Handle::Look(id), "label") => context
-                .read(|state| state.read_label(id))?
-                .into_lua(lua),
+            (Handle::Look(id), "label") => context.read(|state| state.read_label(id))?.into_lua(lua),
             (Handle::World(id), "has_terrain") => {
                 context.read(|state| Ok(state.world_settings(id)?.terrain.is_some()))?.into_lua(lua)
             }

@@ -26,14 +26,18 @@ fn message(
     (source, given, plural): (LuaValue, LuaValue, LuaValue),
 ) -> mlua::Result<String> {
     let source = text_argument(lua, &source, "the line of dee.text")?;
-    let plural = (!plural.is_nil()).then(|| text_argument(lua, &plural, "the plural of dee.text")).transpose()?;
+    let plural =
+        (!plural.is_nil()).then(|| text_argument(lua, &plural, "the plural of dee.text")).transpose()?;
     if given.is_nil() && plural.is_none() {
         return Ok(text::translatable(&source));
     } else if text::has_markers(&source) || plural.as_deref().is_some_and(text::has_markers) {
-        return Err(mlua::Error::runtime("the line of dee.text cannot hold another; pass that as an argument"));
+        return Err(mlua::Error::runtime(
+            "the line of dee.text cannot hold another; pass that as an argument",
+        ));
     }
     let mut arguments = Vec::new();
-    for (name, value) in options::named(options::data(lua, &given, "dee.text")?, "the arguments of dee.text")? {
+    for (name, value) in options::named(options::data(lua, &given, "dee.text")?, "the arguments of dee.text")?
+    {
         let shown = match value {
             Value::Text(text) => text,
             Value::Integer(integer) => integer.to_string(),

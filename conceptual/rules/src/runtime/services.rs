@@ -32,10 +32,12 @@ fn request(
     context.count_request()?;
     let id = options::entity(options::data(lua, &entity, CALL)?, "the first argument of dee.request")?;
     let service = text_argument(lua, &service, "a service's name")?;
-    let mut given = Options::new(options::data(lua, &given, CALL)?, "a request", &["method", "path", "json"])?;
+    let mut given =
+        Options::new(options::data(lua, &given, CALL)?, "a request", &["method", "path", "json"])?;
     let json = given.take("json", body)?;
     let method = given.take("method", method)?.unwrap_or(if json.is_some() { "POST" } else { "GET" });
-    let path = given.take("path", |path, what| encoded_path(&options::text(path, what)?))?.unwrap_or_default();
+    let path =
+        given.take("path", |path, what| encoded_path(&options::text(path, what)?))?.unwrap_or_default();
     charge((path.len() + json.as_ref().map_or(0, String::len)) as u64)?;
     let listener = (!rest.is_empty()).then(|| callback(context, lua, id, CALL, &rest)).transpose()?;
     context.write(|state| {
@@ -59,7 +61,10 @@ fn method(given: Value, what: &str) -> Result<&'static str, RuleError> {
     let given = options::text(given, what)?;
     let known = METHODS.into_iter().find(|method| method.eq_ignore_ascii_case(&given));
     known.ok_or_else(|| {
-        RuleError(format!("there is no method {given:?}{}", options::hint(&given, "the methods are", &METHODS)))
+        RuleError(format!(
+            "there is no method {given:?}{}",
+            options::hint(&given, "the methods are", &METHODS)
+        ))
     })
 }
 

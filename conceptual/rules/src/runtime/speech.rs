@@ -6,8 +6,8 @@ use std::rc::Rc;
 use dee_accounts::NameMask;
 use dee_model::ids::EntityId;
 use dee_model::text::plain;
-use dee_model::tr;
 use dee_model::timeline::{Step, Timeline};
+use dee_model::tr;
 use dee_model::value::Value;
 use dee_script::charge;
 use mlua::{Lua, Value as LuaValue};
@@ -56,8 +56,11 @@ impl Speech {
 
     fn refuse(&self, lua: &Lua, reason: LuaValue) -> mlua::Result<()> {
         self.context.read(|_| Ok(()))?;
-        let reason =
-            if reason.is_nil() { tr!("Refused.").to_owned() } else { line_argument(lua, &reason, "a reason")? };
+        let reason = if reason.is_nil() {
+            tr!("Refused.").to_owned()
+        } else {
+            line_argument(lua, &reason, "a reason")?
+        };
         Err(self.context.refuse(self.masked(reason, self.context.actor())?))
     }
 

@@ -18,7 +18,9 @@ const BYTE_COST: u64 = 40;
 
 pub(super) fn bind(bindings: &mut Bindings, context: &Rc<HandlerContext>) -> mlua::Result<()> {
     bindings.dee.add("words", context, list_words)?;
-    bindings.dee.add("fold", context, |_, lua, given| Ok(fold(&shown(&argument(lua, &given, "dee.fold")?)?)))?;
+    bindings
+        .dee
+        .add("fold", context, |_, lua, given| Ok(fold(&shown(&argument(lua, &given, "dee.fold")?)?)))?;
     bindings
         .dee
         .add("one_line", context, |_, lua, given| Ok(one_line(&argument(lua, &given, "dee.one_line")?)))

@@ -20,7 +20,7 @@ use super::options;
 use super::speech::Speech;
 use super::timers::wait_of;
 use crate::limits::MAX_SECONDS;
-use crate::state::{Read, Participants, TimedAction};
+use crate::state::{Participants, Read, TimedAction};
 
 pub(super) fn bind(bindings: &mut Bindings, verbs: &Rc<TimedVerbs>) -> mlua::Result<()> {
     bindings.dee.add("doing", verbs, doing)?;

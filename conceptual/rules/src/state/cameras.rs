@@ -37,7 +37,11 @@ impl Cameras {
 
     pub(crate) fn set(&mut self, undo: &mut UndoLog, avatar: EntityId, settings: CameraSettings) {
         if settings != self.settings(avatar) {
-            self.settings.set(undo, (avatar.0, 0), Some(settings).filter(|it| *it != CameraSettings::default()));
+            self.settings.set(
+                undo,
+                (avatar.0, 0),
+                Some(settings).filter(|it| *it != CameraSettings::default()),
+            );
         }
     }
 
@@ -50,6 +54,10 @@ impl Cameras {
     /// Starts a timeline, in place of any other.
     pub(crate) fn play(&mut self, undo: &mut UndoLog, now: Time, avatar: EntityId, timeline: Timeline) {
         let number = self.playbacks.of(avatar).map_or(0, |last| last.number + 1);
-        self.playbacks.set(undo, (avatar.0, 0), Some(Playback { number, began: now, timeline: Arc::new(timeline) }));
+        self.playbacks.set(
+            undo,
+            (avatar.0, 0),
+            Some(Playback { number, began: now, timeline: Arc::new(timeline) }),
+        );
     }
 }

@@ -74,7 +74,9 @@ impl OpenScreens {
             None if self.of(avatar).count() < MAX_OPEN_SCREENS => self.table.append(undo, avatar, screen),
             None => {
                 let avatar = entities.describe(avatar);
-                return Err(RuleError(format!("{avatar} is at the limit of {MAX_OPEN_SCREENS} open screens")));
+                return Err(RuleError(format!(
+                    "{avatar} is at the limit of {MAX_OPEN_SCREENS} open screens"
+                )));
             }
         }
         Ok(())
@@ -97,6 +99,8 @@ impl OpenScreens {
     pub(super) fn remove_all_with(&mut self, undo: &mut UndoLog, id: EntityId) {
         self.table.remove_all_of(undo, id);
         let showing = self.table.index().range((id, (0, 0))..=(id, (u64::MAX, u64::MAX)));
-        Vec::from_iter(showing.map(|(_, row)| *row)).into_iter().for_each(|row| self.table.set(undo, row, None));
+        Vec::from_iter(showing.map(|(_, row)| *row))
+            .into_iter()
+            .for_each(|row| self.table.set(undo, row, None));
     }
 }

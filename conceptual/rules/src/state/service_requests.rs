@@ -72,7 +72,11 @@ impl ServiceRequests {
         hex::encode(&self.key_chain.0[..KEY_BYTES])
     }
 
-    pub(crate) fn add(&mut self, undo: &mut UndoLog, pending: PendingServiceRequest) -> Result<(), RuleError> {
+    pub(crate) fn add(
+        &mut self,
+        undo: &mut UndoLog,
+        pending: PendingServiceRequest,
+    ) -> Result<(), RuleError> {
         let service = &pending.request.service;
         if self.table.index().get(service).is_some_and(|count| *count >= MAX_WAITING_SERVICE_REQUESTS) {
             return Err(RuleError(format!(

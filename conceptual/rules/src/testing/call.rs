@@ -134,11 +134,21 @@ pub(super) fn parse(name: &str, args: Vec<Value>) -> Result<TestCall, RuleError>
         "dialog" => TestCall::Dialog(player(next())?),
         "choose" => TestCall::Choose(player(next())?, choice(next())?),
         "panel" => TestCall::Panel(player(next())?),
-        "press" => TestCall::Press(player(next())?, options::text(next(), "a button's label")?, options::named(next(), "a form's inputs")?),
-        "drag" => TestCall::Drag(player(next())?, options::text(next(), "a slot's label")?, options::text(next(), "a slot's label")?),
+        "press" => TestCall::Press(
+            player(next())?,
+            options::text(next(), "a button's label")?,
+            options::named(next(), "a form's inputs")?,
+        ),
+        "drag" => TestCall::Drag(
+            player(next())?,
+            options::text(next(), "a slot's label")?,
+            options::text(next(), "a slot's label")?,
+        ),
         "texts" => match (player(next())?, next()) {
             (player, sign @ Value::Entity(_)) => TestCall::Texts(player, sign),
-            (player, screen) => TestCall::Texts(player, Value::Text(options::text(screen, "a screen's name")?)),
+            (player, screen) => {
+                TestCall::Texts(player, Value::Text(options::text(screen, "a screen's name")?))
+            }
         },
         "close" => TestCall::Close(player(next())?, options::text(next(), "a screen's name")?),
         "camera" => TestCall::Camera(player(next())?),

@@ -65,13 +65,24 @@ impl TestScript {
     pub fn load(folder: &Folder, seed: u64) -> Result<Self, Vec<Diagnostic>> {
         let vm = Vm::load_with_tests(folder)?;
         let exchange = Rc::new(RefCell::new(Exchange { call: None, answer: Ok(Value::Nil) }));
-        let stand_ins = StandIns::new(RefCell::new(vm.content.services.keys().map(|name| (name.clone(), None)).collect()));
+        let stand_ins = StandIns::new(RefCell::new(
+            vm.content.services.keys().map(|name| (name.clone(), None)).collect(),
+        ));
         let sandbox = &vm.content.sandbox;
         let chunk = sandbox.lua().load(include_str!("harness.lua")).set_name("=[dee]");
         let harness = natives(sandbox.lua(), &exchange, &stand_ins)
             .and_then(|natives| chunk.call((natives, sandbox.yield_function())))
             .expect("the harness's own Lua loads");
-        Ok(Self { vm, harness, exchange, stand_ins, stand_in_failure: None, seed, random: Pcg64Mcg::seed_from_u64(seed), running: None })
+        Ok(Self {
+            vm,
+            harness,
+            exchange,
+            stand_ins,
+            stand_in_failure: None,
+            seed,
+            random: Pcg64Mcg::seed_from_u64(seed),
+            running: None,
+        })
     }
 
     /// Every test's name, in order.

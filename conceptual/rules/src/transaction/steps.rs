@@ -46,7 +46,11 @@ pub(super) fn store_fields(steps: &[Step], state: &State, journal: &mut Journal,
             _ if slot.field.see == See::Nobody => {}
             None => effects.clients.push(ClientEffect::FieldChanged(id, Some(slot.name.clone()))),
             Some(edit) => {
-                let edit = FieldEdit { field: slot.name.to_string(), path: edit.path.clone(), edit: edit.redo.clone() };
+                let edit = FieldEdit {
+                    field: slot.name.to_string(),
+                    path: edit.path.clone(),
+                    edit: edit.redo.clone(),
+                };
                 effects.clients.push(ClientEffect::FieldEdited(id, Box::new(edit)));
             }
         }

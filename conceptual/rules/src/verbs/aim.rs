@@ -3,10 +3,10 @@
 
 use dee_cluster_protocol::message::ReachInfo;
 use dee_compiler::Verb;
-use dee_model::tr;
 use dee_model::ids::EntityId;
 use dee_model::interface::{AIM_ARGUMENT, HELD_ARGUMENT, PlayerRefusal};
 use dee_model::space::{Vector, yaw_of, yawed};
+use dee_model::tr;
 use dee_model::value::Value;
 use dee_script::as_vector;
 

@@ -1,11 +1,11 @@
 //! The verbs that the engine itself gives every actor.
 
 use dee_client_protocol::message::Act;
-use dee_model::tr;
 use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::built_in;
 use dee_model::look::{Look, Wardrobe};
+use dee_model::tr;
 use dee_model::value::Value;
 
 use super::checks::GONE;

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use dee_cluster_protocol::message::{Reach, ReachInfo};
 use dee_compiler::Verb;
-use dee_model::tr;
 use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::Range;
+use dee_model::tr;
 use dee_model::value::Value;
 
 use crate::limits::MAX_LINE_BYTES;

@@ -20,13 +20,19 @@ fn a_camera_is_saved_and_a_new_connection_joins_its_timeline() {
         rig.connect(1, "ada", session, false);
         let sent = rig.take_client_messages(1);
         assert!(sent.contains(&top));
-        assert_eq!(sent.iter().any(|it| matches!(it, ToClient::CameraPlay(it) if it.began == began)), is_playing);
+        assert_eq!(
+            sent.iter().any(|it| matches!(it, ToClient::CameraPlay(it) if it.began == began)),
+            is_playing
+        );
     }
 }
 
 #[test]
 fn the_parts_of_a_play_begin_together_or_not_at_all() {
-    let mut rig = Rig::new("", "dee.place('a', 'crate', { at = { 0, 1, 0 } }) dee.place('b', 'crate', { at = { 3, 1, 0 } })");
+    let mut rig = Rig::new(
+        "",
+        "dee.place('a', 'crate', { at = { 0, 1, 0 } }) dee.place('b', 'crate', { at = { 3, 1, 0 } })",
+    );
     rig.join(1, "ada");
     let play = |last: &str| {
         format!(
@@ -37,12 +43,19 @@ fn the_parts_of_a_play_begin_together_or_not_at_all() {
     rig.eval(&format!("pcall(function() {} end)", play("dee.find('a')")));
     let began = rig.now;
     assert_eq!(rig.number(&play("dee.player('ada')")), 3.0);
-    assert!(rig.take_client_messages(1).iter().any(|it| matches!(it, ToClient::CameraPlay(it) if it.began == began)));
+    assert!(
+        rig.take_client_messages(1)
+            .iter()
+            .any(|it| matches!(it, ToClient::CameraPlay(it) if it.began == began))
+    );
 
     rig.advance(1.0);
     let crates = vec![rig.id("a"), rig.id("b")];
     rig.client(ToConceptual::Subscribe(crates));
-    let states = rig.to_gateway.iter().find_map(|it| if let ToGateway::VisualState(all) = it { Some(all) } else { None });
+    let states = rig
+        .to_gateway
+        .iter()
+        .find_map(|it| if let ToGateway::VisualState(all) = it { Some(all) } else { None });
     let playing = Vec::from_iter(states.unwrap().iter().flat_map(|(_, state)| &state.playing));
     assert_eq!(Vec::from_iter(playing.iter().map(|it| it.began)), [began; 2]);
     assert_eq!(playing[1].timeline.seconds(), 3.0);

@@ -79,7 +79,8 @@ pub(crate) fn opened(draw: &str) -> (Rig, Client, EntityId) {
 }
 
 fn draws(rig: &mut Rig) -> u64 {
-    let Ok(dee_admin_protocol::AdminReply::Profile(costs)) = rig.command(dee_admin_protocol::RulesRequest::Profile)
+    let Ok(dee_admin_protocol::AdminReply::Profile(costs)) =
+        rig.command(dee_admin_protocol::RulesRequest::Profile)
     else {
         panic!("no profile")
     };
@@ -98,7 +99,10 @@ fn a_screen_follows_everything_that_it_can_read() {
         ("me.notes.e and me.notes.e:exists()", &["me.notes.e = post", "post:destroy()"]),
         ("#dee.all('Thing')", &["dee.spawn('thing')", "post:destroy()"]),
         ("dee.count('post')", &["post:destroy()"]),
-        ("#dee.where('Thing', 'tag', 'x')", &["post.tag = 'x'", "post.tag = 'y'", "post.tag = 'x'", "post:destroy()"]),
+        (
+            "#dee.where('Thing', 'tag', 'x')",
+            &["post.tag = 'x'", "post.tag = 'y'", "post.tag = 'x'", "post:destroy()"],
+        ),
         ("#dee.where('Thing', 'tag', '')", &["dee.spawn('thing')", "post.tag = 'x'"]),
         ("dee.find('new')", &["dee.spawn('thing', { name = 'new' })", "dee.find('new'):destroy()"]),
         ("dee.account(me).role", &["dee.account(me):set_role('moderator')"]),
@@ -112,7 +116,10 @@ fn a_screen_follows_everything_that_it_can_read() {
         ("me.world:hour()", &["me.world:set_hour(3)"]),
         ("me.world.look.sky", &["me.world.look:set({ sky = '#102030' })"]),
         ("dee.world('cave#1')", &["dee.instance('cave')", "dee.world('cave#1'):destroy()"]),
-        ("me.world:count('post')", &["post:put_in(box) post:drop({ world = dee.instance('cave'), at = { 0, 0, 0 } })"]),
+        (
+            "me.world:count('post')",
+            &["post:put_in(box) post:drop({ world = dee.instance('cave'), at = { 0, 0, 0 } })"],
+        ),
         ("(me.body:get('speed'))", &["me.body:set({ speed = 9 })"]),
     ] {
         let (mut rig, mut client, _) = opened(&format!("return tostring({shown})"));
@@ -158,7 +165,9 @@ fn a_screen_is_drawn_only_for_what_it_read_and_once_a_round() {
     rig.advance(0.999);
     assert_eq!(draws(&mut rig), 21);
     let messages = client.receive(&mut rig, 1);
-    assert!(messages.iter().all(|it| matches!(it, ToClient::ScreenPatches(_, patches) if patches.len() == 1)));
+    assert!(
+        messages.iter().all(|it| matches!(it, ToClient::ScreenPatches(_, patches) if patches.len() == 1))
+    );
 
     rig.client(ToConceptual::Disconnect { connection: ConnectionId(1), quit: false });
     rig.advance(1.0);
@@ -223,8 +232,9 @@ fn a_screen_closes_with_its_argument_or_its_declaration_or_at_its_players_wish()
 
 #[test]
 fn a_reply_follows_the_screen_and_what_that_offers_counts_as_seen() {
-    let (mut rig, mut client, _) =
-        opened("return { button = 'At ' .. box.n, verb = 'add', args = { with = box.n < 2 and dee.find('post') or box } }");
+    let (mut rig, mut client, _) = opened(
+        "return { button = 'At ' .. box.n, verb = 'add', args = { with = box.n < 2 and dee.find('post') or box } }",
+    );
     let (target, post) = (rig.id("box"), rig.id("post"));
     let add = |rig: &mut Rig| {
         let act = rig.next_act(target, "add", &[("with", Value::Entity(post))]);
@@ -239,11 +249,13 @@ fn a_reply_follows_the_screen_and_what_that_offers_counts_as_seen() {
 
 #[test]
 fn a_hidden_name_is_hidden_on_screens_that_are_already_open() {
-    let (mut rig, mut client, _) = opened("return { row = { me.name, dee.text('Hi {who}!', { who = box.tag }) } }");
+    let (mut rig, mut client, _) =
+        opened("return { row = { me.name, dee.text('Hi {who}!', { who = box.tag }) } }");
     rig.join(2, "rude");
     rig.eval("dee.find('box').tag = 'rude'");
     assert_eq!(client.read(&mut rig).unwrap(), "ada|Hi rude!");
-    let alias = rig.eval("local it = dee.account(dee.player('rude')) it:approve_name(false) return it.shown_name");
+    let alias =
+        rig.eval("local it = dee.account(dee.player('rude')) it:approve_name(false) return it.shown_name");
     assert_eq!(client.read(&mut rig).unwrap(), format!("ada|Hi {}!", alias.as_str().unwrap()));
 }
 

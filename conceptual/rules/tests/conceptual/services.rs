@@ -72,7 +72,8 @@ fn a_request_is_sent_once_durable_and_answered_once_across_restarts() {
     answer(&mut rig, &again, status(200));
     rig.restart();
     assert_eq!(rig.rules.take_service_calls(), []);
-    let expected = json!([{ "ok": true, "status": 201, "extra": 7, "json": { "who": { "id": 1 }, "text": "Hi" } }]);
+    let expected =
+        json!([{ "ok": true, "status": 201, "extra": 7, "json": { "who": { "id": 1 }, "text": "Hi" } }]);
     assert_eq!(rig.eval(ANSWERS), expected);
     assert_eq!(rig.eval(&format!("type({ANSWERS}[1].json.who)")), "table");
     rig.eval(POST);
@@ -83,9 +84,12 @@ fn a_request_is_sent_once_durable_and_answered_once_across_restarts() {
 fn attempts_back_off_and_end() {
     let mut rig = rig();
     rig.eval(POST);
-    let slow_down = ServiceOutcome::Replied { status: 429, json: None, retry_after: Some(Duration::from_secs(30)) };
+    let slow_down =
+        ServiceOutcome::Replied { status: 429, json: None, retry_after: Some(Duration::from_secs(30)) };
     let mut call = only_call(&mut rig);
-    for (outcome, least_s, most_s) in [(ServiceOutcome::Unreachable("down".into()), 0.7, 1.0), (slow_down, 29.0, 30.0)] {
+    for (outcome, least_s, most_s) in
+        [(ServiceOutcome::Unreachable("down".into()), 0.7, 1.0), (slow_down, 29.0, 30.0)]
+    {
         answer(&mut rig, &call, outcome);
         rig.advance(least_s);
         assert_eq!(rig.rules.take_service_calls(), []);
@@ -150,7 +154,16 @@ fn a_slow_service_is_bounded_and_holds_up_no_other() {
 #[test]
 fn a_path_stays_under_its_service() {
     let mut rig = rig();
-    for path in ["@example.org", ".example.org/", "//example.org", "/../x", "/a/%2E%2e/b", "/a\\..", "/..;/x", "/a/..?q"] {
+    for path in [
+        "@example.org",
+        ".example.org/",
+        "//example.org",
+        "/../x",
+        "/a/%2E%2e/b",
+        "/a\\..",
+        "/..;/x",
+        "/a/..?q",
+    ] {
         rig.refuses(&format!("dee.find('board'):post([[{path}]])"), "a request's path must");
     }
     rig.eval("dee.find('board'):post('/zoë b#\\r\\n/..x?up=../..')");

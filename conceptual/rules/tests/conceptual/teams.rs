@@ -22,7 +22,10 @@ fn rig() -> Rig {
 fn update(rig: &mut Rig, change: &str) -> FieldUpdate {
     rig.clear_sent();
     rig.eval(&format!("local flag = dee.find('flag') {change}"));
-    let mut sent = rig.to_gateway.iter().filter_map(|it| if let ToGateway::Fields(all) = it { all.first() } else { None });
+    let mut sent = rig
+        .to_gateway
+        .iter()
+        .filter_map(|it| if let ToGateway::Fields(all) = it { all.first() } else { None });
     sent.next().expect(change).clone()
 }
 
@@ -71,7 +74,10 @@ fn a_change_within_a_table_sends_only_that() {
         assert_eq!(copy, rig.try_eval("dee.find('flag').board").unwrap());
     }
     let replaced = update(&mut rig, "flag.board[1] = 1 flag.board = { 2 } flag.board[2] = 3");
-    assert_eq!((replaced.public[0].1.clone(), replaced.edits), (Value::list([2, 3].map(Value::Integer)), vec![]));
+    assert_eq!(
+        (replaced.public[0].1.clone(), replaced.edits),
+        (Value::list([2, 3].map(Value::Integer)), vec![])
+    );
     let churned = update(&mut rig, "for i = 1, 100 do flag.board[1] = i end");
     assert_eq!((churned.public.len(), churned.edits.len()), (1, 0));
 }

@@ -7,7 +7,9 @@ use dee_model::ids::ConnectionId;
 use dee_model::limits::CONNECTION_TIMEOUT;
 use dee_model::protocol::ConnectionProtocol;
 use quinn_proto::crypto::rustls::HandshakeData;
-use quinn_proto::{ConnectionError, ConnectionHandle, Dir, StreamEvent, StreamId, TransportErrorCode, VarInt, WriteError};
+use quinn_proto::{
+    ConnectionError, ConnectionHandle, Dir, StreamEvent, StreamId, TransportErrorCode, VarInt, WriteError,
+};
 
 use super::redundancy::RedundantCopies;
 use super::socket::Socket;
@@ -309,7 +311,11 @@ impl Connection {
             }
             ConnectionError::TimedOut => self.timed_out(),
             ConnectionError::Reset => CloseReason::Lost("the server has restarted".to_owned()),
-            ConnectionError::ConnectionClosed(close) if close.error_code == TransportErrorCode::CONNECTION_REFUSED => CloseReason::busy(),
+            ConnectionError::ConnectionClosed(close)
+                if close.error_code == TransportErrorCode::CONNECTION_REFUSED =>
+            {
+                CloseReason::busy()
+            }
             ConnectionError::ConnectionClosed(close) => CloseReason::Lost(close.to_string()),
             error => CloseReason::Refused(error.to_string()),
         }

@@ -82,7 +82,12 @@ impl Pictures {
 
     /// A node of nine slices, to be a child of the one that it `covers`. Bevy's own slicing shrinks the corners of
     /// any node that is smaller than the image, which a browser does not.
-    pub(super) fn spawn_frame(&self, commands: &mut Commands, picture: Picture, covers: Entity) -> Option<Entity> {
+    pub(super) fn spawn_frame(
+        &self,
+        commands: &mut Commands,
+        picture: Picture,
+        covers: Entity,
+    ) -> Option<Entity> {
         let [slice, corner] = picture.frame?;
         let mut frame = commands.spawn(Node { position_type: PositionType::Absolute, ..default() });
         for place in (0..9).map(|index| [index % 3, index / 3]) {

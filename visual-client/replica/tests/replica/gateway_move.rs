@@ -36,7 +36,8 @@ fn a_move_keeps_the_prediction_and_sends_unanswered_verbs_and_unapplied_inputs_a
     let (mut rig, mut gateway_move) = moving();
     let motion = rig.resting_at(STANDING);
     let (overrides, fields, visual_state, mount) = Default::default();
-    let own = ShownEntity { entity: AVATAR, entity_type: PLAYER, overrides, motion, fields, visual_state, mount };
+    let own =
+        ShownEntity { entity: AVATAR, entity_type: PLAYER, overrides, motion, fields, visual_state, mount };
     let stranger = ShownEntity { entity: EntityId(3), ..own.clone() };
     for message in [ToClient::World(WorldId::MAIN), ToClient::Show(own), ToClient::Show(stranger)] {
         assert_eq!(tell(&mut rig, &mut gateway_move, &message), MoveStep::Wait);

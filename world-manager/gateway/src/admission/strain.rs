@@ -53,11 +53,15 @@ impl Strain {
         }
         let (mut stuck, mut slowed) = (0, 0);
         for client in clients.iter() {
-            stuck += usize::from(client.verb_waiting_since().is_some_and(|since| self.is_late(now.since(since))));
-            slowed += usize::from(client.inputs().owner().is_some_and(|node| self.overloaded_nodes.contains(&node)));
+            stuck +=
+                usize::from(client.verb_waiting_since().is_some_and(|since| self.is_late(now.since(since))));
+            slowed += usize::from(
+                client.inputs().owner().is_some_and(|node| self.overloaded_nodes.contains(&node)),
+            );
         }
         let late = self.late + stuck;
-        self.is_strained = late >= ONE_IN && late * ONE_IN > self.replies + stuck || slowed * ONE_IN > clients.len();
+        self.is_strained =
+            late >= ONE_IN && late * ONE_IN > self.replies + stuck || slowed * ONE_IN > clients.len();
         (self.replies, self.late, self.judged_at) = (0, 0, now);
         self.quickest = self.quickest.map(|quickest| quickest + QUICKEST_DRIFT);
     }

@@ -116,13 +116,16 @@ impl SnapshotQueue {
     fn lost(&mut self, sent: SentSnapshot, seen: &FxHashSet<BodySlot>, mirror: &Mirror) {
         self.congestion.shrink();
         let latest = |&(body, number): &(BodySlot, u32)| {
-            seen.contains(&body) && (mirror.body(body).motion_number == number || mirror.body(body).has_tiers())
+            seen.contains(&body)
+                && (mirror.body(body).motion_number == number || mirror.body(body).has_tiers())
         };
         self.waiting.extend(
-            self.carried
-                .drain(..sent.motions)
-                .filter(latest)
-                .map(|(body, _)| WaitingMotion { body, number: None, tier: 0, rounds: 1 }),
+            self.carried.drain(..sent.motions).filter(latest).map(|(body, _)| WaitingMotion {
+                body,
+                number: None,
+                tier: 0,
+                rounds: 1,
+            }),
         );
         self.needs_dedup = true;
         if self.steered == SteeringState::Sent(sent.sequence) {
@@ -177,7 +180,13 @@ impl SnapshotQueue {
         snapshot
     }
 
-    fn write(&mut self, now: Time, (client, near): (ClientSlot, Vector), player_state: Option<PlayerState>, mirror: &mut Mirror) -> SnapshotWriter {
+    fn write(
+        &mut self,
+        now: Time,
+        (client, near): (ClientSlot, Vector),
+        player_state: Option<PlayerState>,
+        mirror: &mut Mirror,
+    ) -> SnapshotWriter {
         self.sequence = self.sequence.wrapping_add(1);
         if player_state.is_some() {
             let has_others = self.waiting.len() > 1 || self.carried.len() > 1;

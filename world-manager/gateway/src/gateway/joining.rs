@@ -16,10 +16,18 @@ use crate::output::{ClientOutput, CreatureEvent};
 
 impl Gateway {
     /// Takes a message from a client that has not said who it is.
-    pub(super) fn greet(&mut self, now: Time, connection: ConnectionId, message: FromClient, out: &mut Outbox) -> Result<(), ClientError> {
+    pub(super) fn greet(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        message: FromClient,
+        out: &mut Outbox,
+    ) -> Result<(), ClientError> {
         match (message, self.clients.by_connection(connection)) {
             (FromClient::Hello(hello), _) => self.introduce(now, connection, hello, None, out),
-            (FromClient::Arrive(hello, version), _) => self.introduce(now, connection, Hello { resuming: true, ..hello }, Some(version), out),
+            (FromClient::Arrive(hello, version), _) => {
+                self.introduce(now, connection, Hello { resuming: true, ..hello }, Some(version), out)
+            }
             (FromClient::Title(tag), None) => {
                 self.pending.request_title(now, connection, tag.as_deref().and_then(locale::normalise));
                 self.clients.add(|slot| Client::visitor(slot, connection));
@@ -43,7 +51,12 @@ impl Gateway {
     }
 
     /// Takes a message from a client in the queue.
-    pub(super) fn hear_applicant(&mut self, connection: ConnectionId, message: FromClient, out: &mut Outbox) -> Result<(), ClientError> {
+    pub(super) fn hear_applicant(
+        &mut self,
+        connection: ConnectionId,
+        message: FromClient,
+        out: &mut Outbox,
+    ) -> Result<(), ClientError> {
         match (message, self.admission.applicant(connection)) {
             (FromClient::Quit, _) => self.close(connection, String::new(), out),
             (FromClient::Locale(tag), Some(Applicant { hello, .. })) => {
@@ -55,7 +68,14 @@ impl Gateway {
     }
 
     /// A client that arrives from another gateway, with this catalog, never queues: it can play on where it is.
-    fn introduce(&mut self, now: Time, connection: ConnectionId, mut hello: Hello, arriving_with: Option<ContentVersion>, out: &mut Outbox) {
+    fn introduce(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        mut hello: Hello,
+        arriving_with: Option<ContentVersion>,
+        out: &mut Outbox,
+    ) {
         if let Err(reason) = check_name(&hello.name) {
             return self.close(connection, reason.to_string(), out);
         }
@@ -81,7 +101,11 @@ impl Gateway {
         }
     }
 
-    fn add_player(&mut self, Applicant { connection, hello, address }: Applicant, out: &mut Outbox) -> &mut Client {
+    fn add_player(
+        &mut self,
+        Applicant { connection, hello, address }: Applicant,
+        out: &mut Outbox,
+    ) -> &mut Client {
         let origin = ClientOrigin { address, admitted: false };
         let client = self.clients.add(|slot| Client::player(slot, connection, hello, origin));
         if let Some(rules) = self.links.ready_rules() {
@@ -98,7 +122,9 @@ impl Gateway {
         avatar: EntityId,
         out: &mut Outbox,
     ) {
-        let Some(client) = self.clients.by_connection(connection).filter(|it| !it.is_creature() && !it.is_visitor()) else {
+        let Some(client) =
+            self.clients.by_connection(connection).filter(|it| !it.is_creature() && !it.is_visitor())
+        else {
             return;
         };
         let is_first = client.avatar().is_none();
@@ -149,7 +175,13 @@ impl Gateway {
     }
 
     /// Ends a connection. A creature has none, and stays until the rules retire it.
-    pub(super) fn disconnect(&mut self, connection: ConnectionId, ending: ClientOutput, quit: bool, out: &mut Outbox) {
+    pub(super) fn disconnect(
+        &mut self,
+        connection: ConnectionId,
+        ending: ClientOutput,
+        quit: bool,
+        out: &mut Outbox,
+    ) {
         if self.pending.contains(connection)
             || self.admission.applicant(connection).is_some()
             || self.clients.by_connection(connection).is_some_and(|client| !client.is_creature())

@@ -107,7 +107,10 @@ impl Body {
         self.fields.as_ref().map(|fields| fields.clearance(self.entity, viewer)).unwrap_or_default()
     }
 
-    pub(crate) fn visible_fields(&self, clearance: Clearance) -> impl Iterator<Item = &BTreeMap<String, Value>> {
+    pub(crate) fn visible_fields(
+        &self,
+        clearance: Clearance,
+    ) -> impl Iterator<Item = &BTreeMap<String, Value>> {
         self.fields.iter().flat_map(move |fields| fields.visible(clearance))
     }
 

@@ -62,7 +62,8 @@ impl Fields {
     pub(super) fn clearance(&self, entity: EntityId, viewer: Viewer<'_>) -> Clearance {
         Clearance {
             owner: viewer.avatar.is_some() && viewer.avatar == self.owner,
-            team: viewer.avatar == Some(entity) || viewer.team.is_some() && viewer.team == self.team.as_deref(),
+            team: viewer.avatar == Some(entity)
+                || viewer.team.is_some() && viewer.team == self.team.as_deref(),
         }
     }
 
@@ -87,7 +88,9 @@ impl Fields {
         }
         for (audience, edit) in &update.edits {
             let mut sets = AUDIENCES.iter().zip(&mut self.sets);
-            if let Some(value) = sets.find(|(it, _)| *it == audience).and_then(|(_, set)| set.get_mut(&edit.field)) {
+            if let Some(value) =
+                sets.find(|(it, _)| *it == audience).and_then(|(_, set)| set.get_mut(&edit.field))
+            {
                 edit.clone().apply(value);
             }
         }

@@ -309,17 +309,24 @@ impl Mirror {
     }
 
     /// Calls `send` for each client that needs a body's latest motion in this round, with the motion's number.
-    pub(crate) fn publish_motions(&mut self, now: Time, round: u64, mut send: impl FnMut(ClientSlot, BodySlot, u32, Tier)) {
+    pub(crate) fn publish_motions(
+        &mut self,
+        now: Time,
+        round: u64,
+        mut send: impl FnMut(ClientSlot, BodySlot, u32, Tier),
+    ) {
         let has_loose_eye = std::mem::take(&mut self.has_loose_eye);
         self.moved.retain(|&(slot, number)| {
-            let Some(body) = self.bodies.get_mut(slot.index()).filter(|body| body.motion_number == number) else {
+            let Some(body) = self.bodies.get_mut(slot.index()).filter(|body| body.motion_number == number)
+            else {
                 return false;
             };
             let (bounds, is_rider) = (&self.culling[slot.index()].bounds, body.mount.is_some());
             let subject = Subject { slot, motion: &body.motion, bounds, reach_m: body.reach_m, is_rider };
             let eyes = (has_loose_eye || is_rider).then_some(&self.eyes[..]);
             let recheck = (round + slot.index() as u64).is_multiple_of(ROUNDS_PER_RECHECK);
-            body.viewers.publish(now, &subject, eyes, recheck, |client, tier| send(client, slot, number, tier));
+            body.viewers
+                .publish(now, &subject, eyes, recheck, |client, tier| send(client, slot, number, tier));
             body.viewers.is_lagging()
         });
     }

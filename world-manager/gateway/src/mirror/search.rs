@@ -22,7 +22,13 @@ pub(super) struct CullEntry {
 
 impl CullEntry {
     pub(super) fn new(position: Vector, is_rider: bool) -> Self {
-        Self { bounds: Bounds::point(position), showable: false, is_rider, entity_type: TypeId::default(), search_target: 0 }
+        Self {
+            bounds: Bounds::point(position),
+            showable: false,
+            is_rider,
+            entity_type: TypeId::default(),
+            search_target: 0,
+        }
     }
 }
 
@@ -80,9 +86,16 @@ impl Mirror {
     }
 
     /// How far away the furthest of the nearest `count` bodies in view of one type is. Infinite if there are no more.
-    pub(crate) fn distance_to_nearest(&self, seen: &FxHashSet<BodySlot>, of: TypeId, position: Vector, count: usize) -> f64 {
+    pub(crate) fn distance_to_nearest(
+        &self,
+        seen: &FxHashSet<BodySlot>,
+        of: TypeId,
+        position: Vector,
+        count: usize,
+    ) -> f64 {
         let entries = seen.iter().map(|slot| &self.culling[slot.index()]).filter(|it| it.entity_type == of);
-        let mut distances = Vec::from_iter(entries.map(|entry| distance_squared(&entry.bounds, position).to_bits()));
+        let mut distances =
+            Vec::from_iter(entries.map(|entry| distance_squared(&entry.bounds, position).to_bits()));
         if distances.len() <= count {
             return f64::INFINITY;
         }

@@ -128,7 +128,9 @@ impl Viewers {
             let sent = self.sent.as_ref().map(|sent| &sent[usize::from(*tier)]);
             *tier == 0 || sent.is_none_or(|sent| strays(sent, body, now, TOLERANCES_M[usize::from(*tier)]))
         };
-        let Some(due) = (had..=COARSEST).rfind(is_due).or(had.checked_sub(1).filter(|_| recheck)) else { return };
+        let Some(due) = (had..=COARSEST).rfind(is_due).or(had.checked_sub(1).filter(|_| recheck)) else {
+            return;
+        };
         let due = if self.tiers.iter().all(|tier| *tier <= due) { COARSEST } else { due };
         let mut coarsest = 0;
         for (client, tier) in self.clients.iter().zip(&mut self.tiers) {

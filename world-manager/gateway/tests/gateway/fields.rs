@@ -31,7 +31,13 @@ fn plan() -> Vec<(String, Value)> {
 
 fn in_team(entity: EntityId, team: &str) -> ToGateway {
     let team = Some(team.to_owned());
-    ToGateway::Fields(vec![FieldUpdate { entity, whole: true, team, team_only: plan(), ..FieldUpdate::default() }])
+    ToGateway::Fields(vec![FieldUpdate {
+        entity,
+        whole: true,
+        team,
+        team_only: plan(),
+        ..FieldUpdate::default()
+    }])
 }
 
 fn joins(team: &str) -> ToGateway {

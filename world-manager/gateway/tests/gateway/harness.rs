@@ -40,7 +40,13 @@ pub(crate) fn catalog() -> Catalog {
 
 pub(crate) fn hello(client: u64) -> Hello {
     let credential = Credential::Password("hunter2".to_owned());
-    Hello { name: format!("p{client}"), session: SessionId(client), resuming: false, locale: None, credential }
+    Hello {
+        name: format!("p{client}"),
+        session: SessionId(client),
+        resuming: false,
+        locale: None,
+        credential,
+    }
 }
 
 pub(crate) struct Harness {

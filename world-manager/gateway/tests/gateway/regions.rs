@@ -21,7 +21,8 @@ fn with_player(dialled: &str) -> Harness {
     harness.gateway.set_address(west);
     let all = Region { gateway: NodeId(8), address: west, min: [i64::MIN; 3], max: [i64::MAX; 3] };
     let eastern = Region { gateway: NodeId(9), address: east, min: [i64::MIN, 0, i64::MIN], ..all };
-    harness.receive(MANAGER, ToGateway::Regions(vec![Region { max: [i64::MAX, -1, i64::MAX], ..all }, eastern]));
+    harness
+        .receive(MANAGER, ToGateway::Regions(vec![Region { max: [i64::MAX, -1, i64::MAX], ..all }, eastern]));
     harness.join(1);
     harness.client_sends(1, FromClient::CanMove(dialled.to_owned()));
     harness
@@ -56,7 +57,9 @@ fn a_moving_player_is_served_until_it_leaves_or_has_taken_too_long() {
     assert!(!is_hung_up_on(&mut harness));
     harness.ticks(180);
     assert!(is_hung_up_on(&mut harness));
-    assert!(harness.out.drain().any(|(_, it)| matches!(it, Message::Dynamic(ToDynamic::Unfollow(EntityId(1))))));
+    assert!(
+        harness.out.drain().any(|(_, it)| matches!(it, Message::Dynamic(ToDynamic::Unfollow(EntityId(1)))))
+    );
 }
 
 #[test]
@@ -71,7 +74,9 @@ fn an_arrival_is_sent_no_catalog_and_no_snapshot_until_its_view_is_whole() {
     harness.receive(ZONE, ToGateway::State(ZoneState { player_state, ..ZoneState::default() }));
     harness.ticks(12);
     let sent = Vec::from_iter(harness.gateway.drain_clients().map(|(_, output)| output));
-    assert!(matches!(&sent[..], [ClientOutput::Message(it), ClientOutput::Datagram(_)] if *it == dee_model::wire::encode(&ToClient::Arrived)));
+    assert!(
+        matches!(&sent[..], [ClientOutput::Message(it), ClientOutput::Datagram(_)] if *it == dee_model::wire::encode(&ToClient::Arrived))
+    );
 
     for _ in 0..20 {
         harness.ticks(6);

@@ -24,7 +24,8 @@ fn square(world: i64, side: i64, players: u32) -> Vec<(Cell, u32)> {
 
 /// The regions that were last sent, if any have been since the last call.
 fn sent(rig: &mut Rig) -> Option<Vec<Region>> {
-    let regions = |(_, message)| if let Message::Gateway(ToGateway::Regions(it)) = message { Some(it) } else { None };
+    let regions =
+        |(_, message)| if let Message::Gateway(ToGateway::Regions(it)) = message { Some(it) } else { None };
     rig.sent.drain(..).rev().find_map(regions)
 }
 
@@ -58,7 +59,9 @@ fn a_wide_crowd_is_shared_evenly_and_noise_moves_no_border() {
 
 #[test]
 fn few_players_a_dense_crowd_and_gateways_at_one_address_get_no_regions() {
-    for (ports, cells) in [([1, 2], square(0, 12, 1)), ([1, 2], square(0, 3, 100)), ([1, 1], square(0, 18, 10))] {
+    for (ports, cells) in
+        [([1, 2], square(0, 12, 1)), ([1, 2], square(0, 3, 100)), ([1, 1], square(0, 18, 10))]
+    {
         assert_eq!(report(&mut with_gateways(&ports), 10, census(&cells)), None);
     }
 }

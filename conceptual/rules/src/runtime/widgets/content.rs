@@ -39,9 +39,13 @@ pub(super) fn model(reader: &mut Reader, given: &LuaValue) -> Result<WidgetKind>
             Ok(own.unwrap_or(state.schema().type_name(entity_type)).to_owned())
         }
         Value::Text(name) if state.schema().type_ids.contains_key(&name) => Ok(name),
-        Value::Text(name) if name.contains('.') => Ok(state.schema().assets.model_named(&name).map(|()| name)?),
+        Value::Text(name) if name.contains('.') => {
+            Ok(state.schema().assets.model_named(&name).map(|()| name)?)
+        }
         Value::Text(name) => state.schema().type_named(&name).map(|_| name),
-        other => Err(RuleError(format!("model must be a file, a type or an entity, not {}", describe(&other)))),
+        other => {
+            Err(RuleError(format!("model must be a file, a type or an entity, not {}", describe(&other))))
+        }
     });
     Ok(WidgetKind::Model(name?))
 }
@@ -49,7 +53,8 @@ pub(super) fn model(reader: &mut Reader, given: &LuaValue) -> Result<WidgetKind>
 pub(super) fn meter(reader: &mut Reader, given: &LuaValue, entries: &mut Entries) -> Result<WidgetKind> {
     let entity = entries.entity()?.unwrap_or(reader.subject.owner);
     let label = reader.optional_text(entries, "label")?;
-    let number = |value: Value, what| options::number(value.clone(), f64::MIN..=f64::MAX, what).map(|_| value);
+    let number =
+        |value: Value, what| options::number(value.clone(), f64::MIN..=f64::MAX, what).map(|_| value);
     let follow = |field| {
         binding(reader, entity, field, |slot| match slot.field.kind {
             ValueKind::Number | ValueKind::Integer => Ok(slot.field.max),
@@ -57,7 +62,9 @@ pub(super) fn meter(reader: &mut Reader, given: &LuaValue, entries: &mut Entries
         })
     };
     let (value, own_max) = match (entries.name("field")?, options::data(reader.lua, given, "meter")?) {
-        (Some(field), _) => follow(field).map(|(field, max)| (Amount::Field(field), max.map(Value::Number)))?,
+        (Some(field), _) => {
+            follow(field).map(|(field, max)| (Amount::Field(field), max.map(Value::Number)))?
+        }
         (None, Value::Table(mut pair)) => {
             let mut part = |index, name: &str| {
                 pair.remove(&Key::Integer(index)).or_else(|| pair.remove(&Key::Text(name.into())))

@@ -64,7 +64,11 @@ const KINDS: [(&str, Kind, &[&str]); 17] = [
     ("minimap", Kind::Minimap, &["marks"]),
     ("compass", Kind::Compass, &["marks"]),
     ("button", Kind::Button, &["verb", "entity", "args", "content"]),
-    ("input", Kind::Input, &["label", "value", "placeholder", "max_length", "lines", "verb", "entity", "args"]),
+    (
+        "input",
+        Kind::Input,
+        &["label", "value", "placeholder", "max_length", "lines", "verb", "entity", "args"],
+    ),
     ("slider", Kind::Slider, &["label", "value", "min", "max", "step", "verb", "entity", "args"]),
     ("choice", Kind::Choice, &["label", "value", "options", "verb", "entity", "args"]),
     ("slot", Kind::Slot, &["label", "group", "content", "press", "verb", "entity", "args"]),
@@ -96,7 +100,9 @@ pub(crate) fn draw(
     let mut reader = Reader::new(runtime, lua, subject);
     let title = match &screen.title {
         Some(ScreenTitle::Text(title)) => Some(title.clone()),
-        Some(ScreenTitle::Computed(title)) => reader.run(title, |reader, given| reader.text(given, "a title"))?,
+        Some(ScreenTitle::Computed(title)) => {
+            reader.run(title, |reader, given| reader.text(given, "a title"))?
+        }
         None => None,
     };
     let root = reader.run(&screen.draw, |reader, given| reader.widget(given, 1, None))?;
@@ -123,7 +129,11 @@ impl<'a> Reader<'a> {
 
     /// Calls one of the screen's functions and reads what it returns, unless that is nothing. After a mistake it does
     /// so again, slowly, to learn the line that made the table which has it.
-    fn run<T>(&mut self, function: &Function, read: fn(&mut Self, &LuaValue) -> Result<T>) -> mlua::Result<Option<T>> {
+    fn run<T>(
+        &mut self,
+        function: &Function,
+        read: fn(&mut Self, &LuaValue) -> Result<T>,
+    ) -> mlua::Result<Option<T>> {
         let first = match self.attempt(function, read)? {
             Ok(result) => return Ok(result),
             Err(mistake) => mistake,
@@ -153,22 +163,40 @@ impl<'a> Reader<'a> {
     }
 
     /// A child of `tabs` has a title, which is added to `tab_titles`.
-    fn widget(&mut self, given: &LuaValue, depth: usize, tab_titles: Option<&mut Vec<String>>) -> Result<Widget> {
+    fn widget(
+        &mut self,
+        given: &LuaValue,
+        depth: usize,
+        tab_titles: Option<&mut Vec<String>>,
+    ) -> Result<Widget> {
         self.count_widget()?;
         match given {
             _ if depth > MAX_WIDGET_DEPTH => {
                 Err(Mistake::new(format!("widgets may nest at most {MAX_WIDGET_DEPTH} deep")))
             }
-            LuaValue::Table(_) => self.table(given, depth, tab_titles).map_err(|mistake| mistake.inside(given)),
+            LuaValue::Table(_) => {
+                self.table(given, depth, tab_titles).map_err(|mistake| mistake.inside(given))
+            }
             _ if tab_titles.is_some() => Err(Mistake::new("a tab is a table with a \"title\"")),
-            _ => Ok(Widget { kind: WidgetKind::Text(self.text(given, "a widget")?, None), ..Widget::default() }),
+            _ => Ok(Widget {
+                kind: WidgetKind::Text(self.text(given, "a widget")?, None),
+                ..Widget::default()
+            }),
         }
     }
 
-    fn table(&mut self, given: &LuaValue, depth: usize, tab_titles: Option<&mut Vec<String>>) -> Result<Widget> {
+    fn table(
+        &mut self,
+        given: &LuaValue,
+        depth: usize,
+        tab_titles: Option<&mut Vec<String>>,
+    ) -> Result<Widget> {
         let entries = &mut Entries::new(self.lua, given, "a widget")?;
         if let Some(titles) = tab_titles {
-            titles.push(self.optional_text(entries, "title")?.ok_or_else(|| Mistake::new("a tab needs a \"title\""))?);
+            titles.push(
+                self.optional_text(entries, "title")?
+                    .ok_or_else(|| Mistake::new("a tab needs a \"title\""))?,
+            );
         }
         let (key, kind, own_keys) = kind_of(entries)?;
         let given = &entries.take_raw(key).expect("the kind is one of its keys");
@@ -237,10 +265,17 @@ impl<'a> Reader<'a> {
     /// Text for a player. A number will do, as it does for `..`.
     fn text(&mut self, given: &LuaValue, what: &str) -> Result<String> {
         let text = match given {
-            LuaValue::String(text) => text.to_str().map_err(|_| Mistake::new("text must be UTF-8"))?.to_owned(),
+            LuaValue::String(text) => {
+                text.to_str().map_err(|_| Mistake::new("text must be UTF-8"))?.to_owned()
+            }
             LuaValue::Integer(integer) => integer.to_string(),
             LuaValue::Number(number) => number.to_string(),
-            _ => return Err(Mistake::new(format!("{what} cannot be {}; text is a string", shown(self.lua, given)))),
+            _ => {
+                return Err(Mistake::new(format!(
+                    "{what} cannot be {}; text is a string",
+                    shown(self.lua, given)
+                )));
+            }
         };
         self.count_bytes(text.len()).map(|()| text)
     }
@@ -266,7 +301,9 @@ impl<'a> Reader<'a> {
     fn count_bytes(&mut self, bytes: usize) -> Result<()> {
         self.bytes += bytes;
         if self.bytes > MAX_SCREEN_BYTES {
-            return Err(Mistake::new(format!("a screen may have at most {MAX_SCREEN_BYTES} bytes of text and values")));
+            return Err(Mistake::new(format!(
+                "a screen may have at most {MAX_SCREEN_BYTES} bytes of text and values"
+            )));
         }
         Ok(())
     }
@@ -283,12 +320,18 @@ fn kind_of(entries: &Entries) -> Result<(&'static str, Kind, &'static [&'static 
         }
         (None, _) => {
             let names = KINDS.map(|(name, ..)| name);
-            let is_known = |key: &str| STYLE_KEYS.contains(&key) || KINDS.iter().any(|it| it.2.contains(&key));
+            let is_known =
+                |key: &str| STYLE_KEYS.contains(&key) || KINDS.iter().any(|it| it.2.contains(&key));
             let unknown = entries.keys().map(String::from_utf8_lossy).filter(|key| !is_known(key));
-            Err(Mistake::new(match unknown.min_by_key(|key| (did_you_mean(key, names).is_empty(), key.clone())) {
-                Some(key) => format!("there is no widget \"{key}\"{}", options::hint(&key, "the kinds are", &names)),
-                None => format!("a widget needs one of the keys {}", names.join(", ")),
-            }))
+            Err(Mistake::new(
+                match unknown.min_by_key(|key| (did_you_mean(key, names).is_empty(), key.clone())) {
+                    Some(key) => format!(
+                        "there is no widget \"{key}\"{}",
+                        options::hint(&key, "the kinds are", &names)
+                    ),
+                    None => format!("a widget needs one of the keys {}", names.join(", ")),
+                },
+            ))
         }
     }
 }

@@ -13,8 +13,24 @@ use crate::runtime::options;
 use crate::state::RuleError;
 
 pub(super) const STYLE_KEYS: &[&str] = &[
-    "size", "width", "height", "grow", "gap", "padding", "align", "justify", "wrap", "color", "background",
-    "border", "radius", "frame", "text_size", "heading", "tooltip", "disabled",
+    "size",
+    "width",
+    "height",
+    "grow",
+    "gap",
+    "padding",
+    "align",
+    "justify",
+    "wrap",
+    "color",
+    "background",
+    "border",
+    "radius",
+    "frame",
+    "text_size",
+    "heading",
+    "tooltip",
+    "disabled",
 ];
 const UNITS: RangeInclusive<f64> = 0.0..=10_000.0;
 const TEXT_SIZES: RangeInclusive<f64> = 1.0..=500.0;
@@ -24,8 +40,11 @@ const ALIGNMENTS: [(&str, Align); 4] =
 /// `size` is the size of the text if the widget `is_text`, and otherwise of both its sides.
 pub(super) fn read(reader: &mut Reader, entries: &mut Entries, is_text: bool) -> Result<WidgetStyle> {
     let text_size = |value, what: &str| options::number(value, TEXT_SIZES, what).map(|it| it as f32);
-    let (text_size_or, side) =
-        if is_text { (entries.read("size", text_size)?, None) } else { (None, entries.read("size", length)?) };
+    let (text_size_or, side) = if is_text {
+        (entries.read("size", text_size)?, None)
+    } else {
+        (None, entries.read("size", length)?)
+    };
     Ok(WidgetStyle {
         width: entries.read("width", length)?.or(side),
         height: entries.read("height", length)?.or(side),
@@ -53,7 +72,8 @@ fn units(value: Value, what: &str) -> std::result::Result<f32, RuleError> {
 
 fn length(value: Value, what: &str) -> std::result::Result<Length, RuleError> {
     let Value::Text(text) = &value else { return units(value, what).map(Length::Units) };
-    let percent = text.strip_suffix('%').and_then(|it| it.parse().ok()).filter(|it| (0.0..=100.0).contains(it));
+    let percent =
+        text.strip_suffix('%').and_then(|it| it.parse().ok()).filter(|it| (0.0..=100.0).contains(it));
     percent.map(Length::Percent).ok_or_else(|| {
         RuleError(format!("{what} must be a number, or from \"0%\" to \"100%\", not {}", describe(&value)))
     })
@@ -61,10 +81,13 @@ fn length(value: Value, what: &str) -> std::result::Result<Length, RuleError> {
 
 fn padding(value: Value, what: &str) -> std::result::Result<[f32; 2], RuleError> {
     let Value::Table(pair) = &value else { return units(value, what).map(|both| [both; 2]) };
-    let side = |index, name: &str| pair.get(&Key::Integer(index)).or_else(|| pair.get(&Key::Text(name.into())));
+    let side =
+        |index, name: &str| pair.get(&Key::Integer(index)).or_else(|| pair.get(&Key::Text(name.into())));
     match (side(1, "x"), side(2, "y"), pair.len()) {
         (Some(across), Some(down), 2) => Ok([units(across.clone(), what)?, units(down.clone(), what)?]),
-        _ => Err(RuleError(format!("{what} must be a number or {{ across, down }}, not {}", describe(&value)))),
+        _ => {
+            Err(RuleError(format!("{what} must be a number or {{ across, down }}, not {}", describe(&value))))
+        }
     }
 }
 
@@ -90,6 +113,7 @@ fn frame(reader: &mut Reader, given: &mlua::Value) -> Result<Frame> {
     let (image, slice, width) =
         (entries.take("image"), entries.read("slice", units)?, entries.read("width", units)?);
     entries.check_keys("frame", &[], &["image", "slice", "width"])?;
-    let (image, slice) = image.zip(slice).ok_or_else(|| Mistake::new("a frame needs \"image\" and \"slice\""))?;
+    let (image, slice) =
+        image.zip(slice).ok_or_else(|| Mistake::new("a frame needs \"image\" and \"slice\""))?;
     Ok(Frame { image: reader.image(&image)?, slice, width: width.unwrap_or(slice) })
 }
