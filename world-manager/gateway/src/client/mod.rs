@@ -6,6 +6,7 @@
 
 mod congestion;
 mod creature_input;
+mod detail_level;
 mod fetches;
 mod inputs;
 mod land;
@@ -16,7 +17,6 @@ mod reach;
 mod session;
 mod snapshots;
 mod stream;
-mod thrift;
 mod verbs;
 mod view;
 
@@ -40,6 +40,7 @@ use dee_model::time::Time;
 use dee_model::weapon::{Shot, Signal, SignalKind};
 
 use self::creature_input::CreatureInput;
+use self::detail_level::DetailLevel;
 use self::fetches::FetchQueue;
 use self::inputs::{InputClock, InputQueue};
 use self::land::LandFeed;
@@ -49,7 +50,6 @@ use self::moving::Moving;
 use self::reach::Observer;
 use self::session::Session;
 use self::stream::ReliableStream;
-use self::thrift::Thrift;
 use self::verbs::VerbRelay;
 pub(crate) use self::view::View;
 use crate::error::ClientError;
@@ -82,7 +82,7 @@ pub(crate) struct Client {
     zones: Option<WatchedZones>,
     land: LandFeed,
     view: View,
-    thrift: Thrift,
+    detail_level: DetailLevel,
     moving: Moving,
     fetches: FetchQueue,
     shows_overlay: bool,
@@ -124,7 +124,7 @@ impl Client {
             location: AvatarLocation::default(),
             zones: None,
             view: View::new(slot),
-            thrift: Thrift::default(),
+            detail_level: DetailLevel::default(),
             moving: Moving::default(),
             fetches: FetchQueue::default(),
             shows_overlay: false,
@@ -597,7 +597,7 @@ impl Client {
             if self.view.sees_avatar() || !self.land.withholds_avatar(round.now, mirror.land()) {
                 self.view.update(round, avatar, place, &mut self.stream, mirror, outputs);
             }
-            self.view.look(position, self.thrift.slope(round.shedding), mirror);
+            self.view.look(position, self.detail_level.slope(round.shedding), mirror);
         }
         self.view.resend_stale(&mut self.stream, mirror, outputs);
         if self.moving.settle(self.view.is_whole() && self.inputs.player_state().is_some()) {
@@ -608,8 +608,8 @@ impl Client {
         {
             bytes += outputs.send_snapshot(self.connection(), snapshot) + DATAGRAM_OVERHEAD_BYTES;
         }
-        self.thrift.record_round(bytes);
-        if self.thrift.is_in_busy_place() {
+        self.detail_level.record_round(bytes);
+        if self.detail_level.is_in_busy_place() {
             self.stream.economise();
         }
     }

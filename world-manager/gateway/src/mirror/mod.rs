@@ -57,8 +57,6 @@ pub(crate) struct Mirror {
     moved: Vec<(BodySlot, u32)>,
     /// By client slot.
     eyes: Vec<Eye>,
-    /// Whether any eye that has been set since the last round allows an error.
-    has_loose_eye: bool,
     motions: u32,
     /// Bodies that no node offers, with when to give up on them.
     unowned: BTreeMap<EntityId, Time>,
@@ -166,7 +164,6 @@ impl Mirror {
     pub(crate) fn set_eye(&mut self, client: ClientSlot, eye: Eye) {
         if let Some(kept) = self.eyes.get_mut(client.index()) {
             *kept = eye;
-            self.has_loose_eye |= eye.slope > 0.0;
         }
     }
 
@@ -315,7 +312,6 @@ impl Mirror {
         round: u64,
         mut send: impl FnMut(ClientSlot, BodySlot, u32, Tier),
     ) {
-        let has_loose_eye = std::mem::take(&mut self.has_loose_eye);
         self.moved.retain(|&(slot, number)| {
             let Some(body) = self.bodies.get_mut(slot.index()).filter(|body| body.motion_number == number)
             else {
@@ -323,7 +319,7 @@ impl Mirror {
             };
             let (bounds, is_rider) = (&self.culling[slot.index()].bounds, body.mount.is_some());
             let subject = Subject { slot, motion: &body.motion, bounds, reach_m: body.reach_m, is_rider };
-            let eyes = (has_loose_eye || is_rider).then_some(&self.eyes[..]);
+            let eyes = &self.eyes[..];
             let recheck = (round + slot.index() as u64).is_multiple_of(ROUNDS_PER_RECHECK);
             body.viewers
                 .publish(now, &subject, eyes, recheck, |client, tier| send(client, slot, number, tier));

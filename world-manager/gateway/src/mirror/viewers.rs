@@ -2,7 +2,8 @@
 //!
 //! Each viewer is in a tier, with a tolerance. All in a tier have the same motion, so whether they need another is
 //! decided once for the tier. Whenever a tier is sent a motion, so are all the finer ones. A viewer enters a tier only
-//! while both have the latest motion, and its error is then never more than the tier's.
+//! while both have the latest motion, and its error is then never more than the tier's. When a tier is due
+//! depends only on the body, so one client's connection changes nothing of what another is sent.
 
 use dee_model::motion::Motion;
 use dee_model::space::{Bounds, Vector};
@@ -59,7 +60,7 @@ impl Eye {
 pub(super) struct Viewers {
     clients: Vec<ClientSlot>,
     tiers: Vec<Tier>,
-    /// What each tier has, while any viewer is in one above 0.
+    /// What each tier has, while the body moves.
     sent: Option<Box<[Motion; TOLERANCES_M.len()]>>,
     /// The tiers below this have the latest motion.
     fresh: Tier,
@@ -106,24 +107,17 @@ impl Viewers {
         self.sent.is_some()
     }
 
-    /// Calls `send` for each viewer that needs the latest motion now. `eyes` is by slot, and is left out if none
-    /// allows any error. With `recheck`, viewers' distances are looked at even if no tier is due.
+    /// Calls `send` for each viewer that needs the latest motion now. `eyes` is by slot.
+    /// With `recheck`, viewers' distances are looked at even if no tier is due.
     pub(super) fn publish(
         &mut self,
         now: Time,
         body: &Subject<'_>,
-        eyes: Option<&[Eye]>,
+        eyes: &[Eye],
         recheck: bool,
         mut send: impl FnMut(ClientSlot, Tier),
     ) {
         let had = self.fresh;
-        let Some(eyes) = eyes else {
-            let lacking = self.clients.iter().zip(&self.tiers).filter(|(_, tier)| **tier >= had);
-            lacking.for_each(|(client, _)| send(*client, 0));
-            self.tiers.fill(0);
-            (self.sent, self.fresh) = (None, COARSEST + 1);
-            return;
-        };
         let is_due = |tier: &Tier| {
             let sent = self.sent.as_ref().map(|sent| &sent[usize::from(*tier)]);
             *tier == 0 || sent.is_none_or(|sent| strays(sent, body, now, TOLERANCES_M[usize::from(*tier)]))
@@ -131,8 +125,6 @@ impl Viewers {
         let Some(due) = (had..=COARSEST).rfind(is_due).or(had.checked_sub(1).filter(|_| recheck)) else {
             return;
         };
-        let due = if self.tiers.iter().all(|tier| *tier <= due) { COARSEST } else { due };
-        let mut coarsest = 0;
         for (client, tier) in self.clients.iter().zip(&mut self.tiers) {
             let wanted = eyes[client.index()].tier_for(body);
             if *tier <= due || wanted < *tier {
@@ -141,10 +133,9 @@ impl Viewers {
                 }
                 *tier = wanted.min(due);
             }
-            coarsest = coarsest.max(*tier);
         }
         self.fresh = due + 1;
-        if coarsest == 0 {
+        if body.motion.resting {
             self.sent = None;
         } else {
             let sent = self.sent.get_or_insert_with(|| [*body.motion; TOLERANCES_M.len()].into());

@@ -19,12 +19,12 @@ const RISE: f32 = 0.05;
 const FALL: f32 = 0.005;
 
 #[derive(Debug, Default)]
-pub(super) struct Thrift {
+pub(super) struct DetailLevel {
     bytes_per_round: f32,
     share: f32,
 }
 
-impl Thrift {
+impl DetailLevel {
     pub(super) fn record_round(&mut self, bytes: usize) {
         self.bytes_per_round +=
             (bytes.min(MAX_COUNTED_BYTES) as f32 - self.bytes_per_round) / SMOOTHING_ROUNDS;
