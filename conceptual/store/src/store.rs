@@ -98,6 +98,7 @@ impl Store {
     /// Removes the earlier values of rows, from the log and as far as possible from the disk.
     pub fn purge(&mut self) -> Result<()> {
         let backlog = self.folding.backlog();
+        #[expect(clippy::redundant_closure, reason = "the function alone is not general over lifetimes")]
         let folded = transact(&mut *self.database, Access::Write, |database| fold::fold_all(database));
         self.folding.restart(if folded.is_ok() { 0 } else { backlog });
         folded.and_then(|()| self.database.overwrite_free_space())

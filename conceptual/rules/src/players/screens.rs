@@ -2,6 +2,7 @@
 //!
 //! Each is a *view*. A view remembers what its `draw` read and what its client has, and none of that is stored.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::rc::Rc;
@@ -15,11 +16,10 @@ use dee_model::time::{TICK_HZ, TICKS_PER_ROUND, Time};
 use dee_model::tr;
 use dee_model::value::Value;
 use dee_model::widget::{InputControl, Screen, Widget, WidgetKind};
-use dee_model::widget_patch::WidgetPatch;
 
 use super::actors::ActorLinks;
 use super::subscriptions::Subscriptions;
-use crate::runtime::{Drawing, Failure, Subject, draw};
+use crate::runtime::{DrawMemo, Drawing, Failure, Subject, draw};
 use crate::state::Read;
 use crate::transaction::{ClientEffect, Handler, Transactions, ViewId};
 
@@ -36,6 +36,7 @@ struct View {
     reads: Vec<Read>,
     /// What was last sent. A sign that is drawn as nothing has none.
     shown: Option<Screen>,
+    memo: DrawMemo,
     drawn_at: Option<Time>,
     /// When it is to be drawn, if it is in the queue.
     due: Option<Time>,
@@ -144,8 +145,8 @@ impl Screens {
             }
         }
         for (id, name) in open {
-            if !self.views.contains_key(&id) {
-                self.views.insert(id, View { name, ..View::default() });
+            if let Entry::Vacant(place) = self.views.entry(id) {
+                place.insert(View { name, ..View::default() });
                 self.mark_stale(now, id);
             }
         }
@@ -228,22 +229,34 @@ impl Screens {
 
         tx.state.borrow().reads.begin();
         let subject = Subject { screen: &view.name, owner, viewer, args: &args };
-        let drawing = run_draw(tx, &declared, &subject);
+        let drawing = run_draw(tx, &declared, &subject, mem::take(&mut view.memo));
         let reads = tx.state.borrow().reads.end();
         tx.watchers.watch(id, &view.reads, &reads);
         let due = reads.binary_search(&Read::Clock).is_ok().then(|| now + CLOCK_INTERVAL);
         (view.reads, view.drawn_at, view.is_stale) = (reads, Some(now), false);
 
-        let root = drawing.root.or_else(|| viewer.map(|_| Widget::default())).map(Arc::new);
-        let (anchor, closable) = (declared.anchor, declared.closable);
-        let screen = root.map(|root| Screen { title: drawing.title, anchor, closable, order: number, root });
-        if viewer.is_some() {
-            let message = difference(&view.name, view.shown.as_ref(), screen.as_ref());
-            message.into_iter().for_each(|message| links.send(&mut tx.journal, owner, message));
-        } else if screen != view.shown {
-            tx.effects.clients.push(ClientEffect::OutwardChanged(owner));
+        let Drawing { title, root, kept, memo } = drawing;
+        let mut root = root.or_else(|| viewer.map(|_| Widget::default()));
+        let (anchor, closable, old) = (declared.anchor, declared.closable, view.shown.take());
+        let was_shown = old.is_some();
+        let patches = old.zip(root.as_mut()).and_then(|(old, root)| {
+            let patches = kept.restore(Arc::unwrap_or_clone(old.root), root);
+            ((&old.title, old.anchor, old.closable) == (&title, anchor, closable)).then_some(patches)
+        });
+        view.shown = root.map(|root| Screen { title, anchor, closable, order: number, root: Arc::new(root) });
+        view.memo = memo;
+        let message = match patches {
+            Some(patches) => {
+                (!patches.is_empty()).then(|| ToClient::ScreenPatches(view.name.to_string(), patches))
+            }
+            None => (was_shown || view.shown.is_some())
+                .then(|| ToClient::Screen(view.name.to_string(), view.shown.clone())),
+        };
+        match message {
+            Some(message) if viewer.is_some() => links.send(&mut tx.journal, owner, message),
+            Some(_) => tx.effects.clients.push(ClientEffect::OutwardChanged(owner)),
+            None => {}
         }
-        view.shown = screen;
         self.schedule(id, due);
     }
 }
@@ -258,9 +271,14 @@ pub(super) fn repeat_closings(tx: &mut Transactions, links: ActorLinks, avatar: 
 }
 
 /// A mistake is logged as any script's is, and leaves a notice in the place of the screen.
-fn run_draw(tx: &mut Transactions, declared: &ScreenDeclaration, subject: &Subject) -> Drawing {
+fn run_draw(
+    tx: &mut Transactions,
+    declared: &ScreenDeclaration,
+    subject: &Subject,
+    memo: DrawMemo,
+) -> Drawing {
     let drawn = tx.run(Handler::Draw(subject.owner, subject.screen), |runtime, lua| {
-        draw(runtime, lua, declared, subject)
+        draw(runtime, lua, declared, subject, memo)
     });
     drawn.unwrap_or_else(|failure| {
         let notice = match failure {
@@ -270,20 +288,8 @@ fn run_draw(tx: &mut Transactions, declared: &ScreenDeclaration, subject: &Subje
             }
         };
         Drawing {
-            title: None,
             root: Some(Widget { kind: WidgetKind::Text(notice, None), ..Widget::default() }),
+            ..Drawing::default()
         }
     })
-}
-
-/// What a client that has `old` is sent, if anything.
-fn difference(name: &str, old: Option<&Screen>, new: Option<&Screen>) -> Option<ToClient> {
-    let frame = |screen: &Screen| (screen.anchor, screen.closable);
-    match old.zip(new).filter(|(old, new)| old.title == new.title && frame(old) == frame(new)) {
-        None => Some(ToClient::Screen(name.to_owned(), new.cloned())),
-        Some((old, new)) => {
-            let patches = WidgetPatch::between(&old.root, &new.root);
-            (!patches.is_empty()).then(|| ToClient::ScreenPatches(name.to_owned(), patches))
-        }
-    }
 }

@@ -70,7 +70,7 @@ pub use self::screens::panel_value;
 use self::speech::Speech;
 use self::tables::FieldTables;
 use self::timed_verbs::TimedVerbs;
-pub(crate) use self::widgets::{Drawing, Subject, draw};
+pub(crate) use self::widgets::{DrawMemo, Drawing, Subject, draw};
 use crate::state::Schema;
 
 /// The parts of one VM's API that the engine calls too.

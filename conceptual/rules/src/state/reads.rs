@@ -1,6 +1,6 @@
 //! What a screen's `draw` has read, so that it can run again when any of that changes.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::hash::BuildHasher;
 
 use dee_model::ids::{EntityId, TypeId, WorldId};
@@ -60,11 +60,25 @@ impl Read {
 
 /// It records only while a screen is being drawn.
 #[derive(Default)]
-pub(crate) struct ReadLog(RefCell<Option<Vec<Read>>>);
+pub(crate) struct ReadLog {
+    log: RefCell<Option<Vec<Read>>>,
+    latest_mark: Cell<usize>,
+}
 
 impl ReadLog {
     pub(crate) fn begin(&self) {
-        self.0.replace(Some(Vec::new()));
+        self.log.replace(Some(Vec::new()));
+        self.latest_mark.set(0);
+    }
+
+    /// A place in the log, for [`Self::with_since`].
+    pub(crate) fn mark(&self) -> usize {
+        self.latest_mark.set(self.log.borrow().as_ref().map_or(0, Vec::len));
+        self.latest_mark.get()
+    }
+
+    pub(crate) fn with_since(&self, mark: usize, visit: impl FnOnce(&[Read])) {
+        visit(self.log.borrow().as_ref().map_or(&[], |log| &log[mark..]));
     }
 
     pub(crate) fn note(&self, read: Read) {
@@ -73,9 +87,9 @@ impl ReadLog {
 
     /// `reads` is run only if they are being recorded.
     pub(crate) fn note_all(&self, reads: impl IntoIterator<Item = Read>) {
-        if let Some(log) = &mut *self.0.borrow_mut() {
+        if let Some(log) = &mut *self.log.borrow_mut() {
             for read in reads {
-                if log.last() != Some(&read) {
+                if log[self.latest_mark.get()..].last() != Some(&read) {
                     log.push(read);
                 }
             }
@@ -84,7 +98,7 @@ impl ReadLog {
 
     /// All that has been read since [`Self::begin`], in order, and each once.
     pub(crate) fn end(&self) -> Vec<Read> {
-        let mut reads = self.0.take().unwrap_or_default();
+        let mut reads = self.log.take().unwrap_or_default();
         reads.sort_unstable();
         reads.dedup();
         reads.shrink_to_fit();

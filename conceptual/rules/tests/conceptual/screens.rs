@@ -286,3 +286,31 @@ fn a_sign_is_drawn_once_for_all_while_it_is_seen() {
     assert_eq!(draws(&mut rig), before);
     rig.refuses("dee.find('post').look:set({ sign = 'z' })", "there is no screen \"z\"");
 }
+
+/// Rows that vary in number, kind, depth and text with the box's `other`, most of them the same from step to step.
+const SHIFTING_ROWS: &str = r#"
+local step, rows = box.other, {}
+for index = 1, 6 + step // 4 % 3 do
+  local value = (step + index) // 5
+  local cells = { "row " .. index, { text = value, grow = index == step % 7 } }
+  cells[3] = value % 2 == 0 and { button = "Add", entity = box, verb = "add", content = { text = "+" .. value } }
+  rows[index] = value % 3 == 0 and { column = cells } or { row = cells, gap = value }
+end
+if step % 11 == 10 then error("not now") end
+return { tabs = { { title = "T" .. step // 6, column = rows }, { title = "Fixed", text = "fixed" } } }
+"#;
+
+#[test]
+fn a_redraw_that_keeps_widgets_gives_the_tree_that_a_first_draw_gives() {
+    let (mut rig, mut client, _) = opened(SHIFTING_ROWS);
+    for step in 1..40 {
+        rig.eval("dee.find('box'):count()");
+        client.read(&mut rig);
+        let (mut fresh_rig, mut fresh, _) = opened(SHIFTING_ROWS);
+        fresh_rig.eval(&format!("dee.close(dee.player('ada'), 's') dee.find('box').other = {step}"));
+        fresh.read(&mut fresh_rig);
+        fresh_rig.eval("dee.open(dee.player('ada'), 's', dee.find('box'))");
+        fresh.read(&mut fresh_rig);
+        assert_eq!(client.0["s"].root, fresh.0["s"].root, "at step {step}");
+    }
+}

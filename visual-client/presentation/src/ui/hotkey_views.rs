@@ -95,7 +95,8 @@ impl Slot<'_> {
     fn button(&self, radius: f32) -> View {
         let (fill, edge) = if self.is_on { (theme::CHOSEN, ACCENT) } else { (theme::GLASS, theme::RIM) };
         let button = column(0.0).centred().filled(fill, radius).edged(edge, 1.5).keyed(&self.hotkey.key);
-        let button = button.as_part(FramedPart::Slot).on(self.press(true)).unavailable(!self.is_available());
+        let button =
+            button.framed_as(FramedPart::Slot).on(self.press(true)).unavailable(!self.is_available());
         if self.hotkey.verb().is_none() { button.chosen(self.is_on) } else { button }
     }
 
@@ -137,7 +138,7 @@ fn touch_slot(slot: View, label: View) -> View {
 /// The start of the button that lists them all.
 fn more(pointed: Option<EntityId>) -> (View, View) {
     let slot = column(0.0).centred().filled(theme::GLASS, 7.0).edged(theme::RIM, 1.5).keyed("more");
-    (slot.as_part(FramedPart::Slot).on(UiAction::Hotkeys(pointed)), text(tr!("More…"), SMALL - 1.0, INK))
+    (slot.framed_as(FramedPart::Slot).on(UiAction::Hotkeys(pointed)), text(tr!("More…"), SMALL - 1.0, INK))
 }
 
 fn strip(slots: impl Iterator<Item = View>) -> View {

@@ -81,7 +81,7 @@ impl Readings<'_> {
             let line = labelled_value(name, value, color);
             if is_compact { line.flowing().styled(|style| style.gap = 2.0) } else { line }
         };
-        let card = card.rigid().as_part(FramedPart::Panel).on(UiAction::Open(id));
+        let card = card.rigid().framed_as(FramedPart::Panel).on(UiAction::Open(id));
         let card = card.child(name);
         if meters.is_empty() {
             let fields = labels::fields(&self.replica.fields(id, self.context.now)?);

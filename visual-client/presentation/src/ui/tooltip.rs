@@ -43,7 +43,7 @@ impl Tooltip {
             let lean = (x / (MAX_WIDTH + 40.0)).min(0.5).max(1.0 - (size.x - x) / (MAX_WIDTH + 40.0));
             let (y, rise) = if min.y > size.y * 0.25 { (min.y - 6.0, 1.0) } else { (max.y + 6.0, 0.0) };
             let card = column(0.0).padded(10.0, 7.0).filled(theme::PANEL, 6.0).edged(theme::RIM, 1.0);
-            let card = card.as_part(FramedPart::Tooltip).role(Role::Tooltip).keyed(id);
+            let card = card.framed_as(FramedPart::Tooltip).role(Role::Tooltip).keyed(id);
             Some(
                 card.child(text(words, SMALL, INK).at_most(MAX_WIDTH))
                     .at(Vec2::new(x, y).round(), Vec2::new(lean, rise)),

@@ -246,7 +246,7 @@ impl View {
         Self { picture, ..self }
     }
 
-    pub(super) fn as_part(self, part: FramedPart) -> Self {
+    pub(super) fn framed_as(self, part: FramedPart) -> Self {
         Self { part: Some(part), ..self }
     }
 

@@ -32,7 +32,7 @@ pub fn heading(words: &str) -> View {
 pub fn sheet(width: f32) -> View {
     let sheet = column(10.0).wide(width).padded(16.0, 14.0).filled(theme::PANEL, 12.0).edged(theme::RIM, 1.0);
     sheet
-        .as_part(FramedPart::Panel)
+        .framed_as(FramedPart::Panel)
         .solid()
         .styled(|style| (style.max_height, style.min_height) = (Percent(100.0), Units(0.0)))
 }
@@ -57,7 +57,7 @@ pub(super) fn scrolling_with_gap(gap: f32, rows: impl IntoIterator<Item = View>)
 
 /// A button with nothing on it yet.
 pub fn pressable(press: UiAction) -> View {
-    row(8.0).filled(theme::BUTTON, 7.0).edged(Rgba::NONE, 1.5).as_part(FramedPart::Button).on(press)
+    row(8.0).filled(theme::BUTTON, 7.0).edged(Rgba::NONE, 1.5).framed_as(FramedPart::Button).on(press)
 }
 
 pub fn button(label: &str, press: UiAction) -> View {

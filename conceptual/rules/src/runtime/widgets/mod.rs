@@ -6,7 +6,9 @@
 mod content;
 mod controls;
 mod entries;
+mod fingerprints;
 mod mask;
+mod reuse;
 mod style;
 
 use dee_compiler::{ScreenDeclaration, ScreenTitle};
@@ -17,6 +19,9 @@ use dee_script::{charge, did_you_mean, to_lua};
 use mlua::{Function, IntoLua, Lua, MultiValue, Value as LuaValue};
 
 use self::entries::{Entries, Mistake, Result, items, shown};
+use self::fingerprints::Fingerprints;
+pub(crate) use self::reuse::DrawMemo;
+use self::reuse::{KeptWidgets, Reuse, Size};
 use self::style::STYLE_KEYS;
 use super::context::HandlerContext;
 use super::handles::Handle;
@@ -87,7 +92,10 @@ pub(crate) struct Subject<'a> {
 #[derive(Default)]
 pub(crate) struct Drawing {
     pub(crate) title: Option<String>,
+    /// It has blanks where widgets are `kept` from the last draw.
     pub(crate) root: Option<Widget>,
+    pub(crate) kept: KeptWidgets,
+    pub(crate) memo: DrawMemo,
 }
 
 /// Runs a screen's functions, inside a read-only transaction.
@@ -96,8 +104,10 @@ pub(crate) fn draw(
     lua: &Lua,
     screen: &ScreenDeclaration,
     subject: &Subject,
+    memo: DrawMemo,
 ) -> mlua::Result<Drawing> {
-    let mut reader = Reader::new(runtime, lua, subject);
+    let version = runtime.context.read(|state| Ok(state.schema().catalog.version))?;
+    let mut reader = Reader::new(runtime, lua, subject, Reuse::new(memo, version, subject.args));
     let title = match &screen.title {
         Some(ScreenTitle::Text(title)) => Some(title.clone()),
         Some(ScreenTitle::Computed(title)) => {
@@ -106,25 +116,42 @@ pub(crate) fn draw(
         None => None,
     };
     let root = reader.run(&screen.draw, |reader, given| reader.widget(given, 1, None))?;
-    let mut drawing = Drawing { title, root };
+    let (memo, kept) = reader.reuse.finish();
+    let (mut drawing, mut is_masked) = (Drawing { title, root, kept, memo }, false);
     // Staff read hidden names, so a change of role matters too.
     runtime.context.note(subject.viewer.map(Read::Account))?;
-    runtime.speech.mask(reader.bytes, subject.viewer, |mask| mask::drawing(mask, &mut drawing))?;
-    Ok(drawing)
+    runtime.speech.mask(reader.size.bytes, subject.viewer, |mask| {
+        is_masked = true;
+        mask::drawing(mask, &mut drawing);
+    })?;
+    // Names are hidden after the tables are read, so such a screen keeps nothing, and leaves nothing to keep.
+    match is_masked {
+        true if !drawing.kept.is_empty() => draw(runtime, lua, screen, subject, DrawMemo::default()),
+        true => Ok(Drawing { memo: DrawMemo::default(), ..drawing }),
+        false => Ok(drawing),
+    }
 }
 
 struct Reader<'a> {
     lua: &'a Lua,
     context: &'a HandlerContext,
     subject: &'a Subject<'a>,
-    widgets: usize,
-    /// The size of its texts and values so far.
-    bytes: usize,
+    /// Its widgets, and the bytes of its texts and values, so far.
+    size: Size,
+    fingerprints: Fingerprints,
+    reuse: Reuse,
 }
 
 impl<'a> Reader<'a> {
-    fn new(runtime: &'a Runtime, lua: &'a Lua, subject: &'a Subject<'a>) -> Self {
-        Self { lua, context: &runtime.context, subject, widgets: 0, bytes: 0 }
+    fn new(runtime: &'a Runtime, lua: &'a Lua, subject: &'a Subject<'a>, reuse: Reuse) -> Self {
+        Self {
+            lua,
+            context: &runtime.context,
+            subject,
+            size: Size::default(),
+            fingerprints: Fingerprints::default(),
+            reuse,
+        }
     }
 
     /// Calls one of the screen's functions and reads what it returns, unless that is nothing. After a mistake it does
@@ -138,7 +165,8 @@ impl<'a> Reader<'a> {
             Ok(result) => return Ok(result),
             Err(mistake) => mistake,
         };
-        (self.widgets, self.bytes) = (0, 0);
+        self.size = Size::default();
+        self.reuse.forget();
         dee_script::record_table_origins(|| {
             let mistake = self.attempt(function, read)?.err().unwrap_or(first);
             let info = function.info();
@@ -158,12 +186,41 @@ impl<'a> Reader<'a> {
         let viewer = subject.viewer.map(Handle::Entity).into_lua(lua);
         let args = [viewer].into_iter().chain(subject.args.iter().map(|arg| to_lua(lua, arg)));
         let given: LuaValue = dee_script::call(lua, function, args.collect::<mlua::Result<MultiValue>>()?)?;
+        self.fingerprints = Fingerprints::of(lua, &given)?;
         let is_nothing = matches!(given, LuaValue::Nil | LuaValue::Boolean(false));
         Ok(if is_nothing { Ok(None) } else { read(self, &given).map(Some) })
     }
 
     /// A child of `tabs` has a title, which is added to `tab_titles`.
     fn widget(
+        &mut self,
+        given: &LuaValue,
+        depth: usize,
+        tab_titles: Option<&mut Vec<String>>,
+    ) -> Result<Widget> {
+        let fingerprint =
+            given.as_table().filter(|_| tab_titles.is_none()).and_then(|it| self.fingerprints.get(it));
+        let kept = self.context.read(|state| Ok(fingerprint.and_then(|it| self.reuse.keep(it, state))))?;
+        if let Some(kept) = kept {
+            self.size.widgets += kept.widgets - 1;
+            return self
+                .count_widget()
+                .and_then(|()| self.count_bytes(kept.bytes))
+                .map(|()| Widget::default());
+        }
+        let (before, mark) = (self.size, self.context.read(|state| Ok(state.reads.mark()))?);
+        self.reuse.enter();
+        let widget = self.read_widget(given, depth, tab_titles)?;
+        let size =
+            Size { widgets: self.size.widgets - before.widgets, bytes: self.size.bytes - before.bytes };
+        self.context.read(|state| {
+            state.reads.with_since(mark, |reads| self.reuse.leave(fingerprint, size, reads));
+            Ok(())
+        })?;
+        Ok(widget)
+    }
+
+    fn read_widget(
         &mut self,
         given: &LuaValue,
         depth: usize,
@@ -245,6 +302,7 @@ impl<'a> Reader<'a> {
         mut tab_titles: Option<&mut Vec<String>>,
     ) -> Result<Vec<Widget>> {
         let listed = items(self.lua, list, key)?;
+        self.reuse.expect_children(listed.len());
         let mut children = Vec::with_capacity(listed.len());
         for (index, child) in listed {
             let child = self.widget(&child, depth + 1, tab_titles.as_deref_mut());
@@ -259,6 +317,7 @@ impl<'a> Reader<'a> {
         if given.is_table() && items(self.lua, &given, "content").is_ok() {
             return self.children(&given, "content", depth, None);
         }
+        self.reuse.expect_children(1);
         Ok(vec![self.widget(&given, depth + 1, None).map_err(|mistake| mistake.under("content"))?])
     }
 
@@ -291,16 +350,16 @@ impl<'a> Reader<'a> {
     }
 
     fn count_widget(&mut self) -> Result<()> {
-        self.widgets += 1;
-        if self.widgets > MAX_WIDGETS {
+        self.size.widgets += 1;
+        if self.size.widgets > MAX_WIDGETS {
             return Err(Mistake::new(format!("a screen may have at most {MAX_WIDGETS} widgets")));
         }
         Ok(charge(WIDGET_COST)?)
     }
 
     fn count_bytes(&mut self, bytes: usize) -> Result<()> {
-        self.bytes += bytes;
-        if self.bytes > MAX_SCREEN_BYTES {
+        self.size.bytes += bytes;
+        if self.size.bytes > MAX_SCREEN_BYTES {
             return Err(Mistake::new(format!(
                 "a screen may have at most {MAX_SCREEN_BYTES} bytes of text and values"
             )));

@@ -72,7 +72,7 @@ impl Map {
                 .filter(|_| !has_strayed)
                 .unwrap_or(position.map(|it| (it / pixel_m).round() * pixel_m));
             let scenery = scenery(frame, middle, self.radius_m * SPAN);
-            let place = frame.world.as_ref().map_or(0, |world| u64::from(world.id.0));
+            let place = frame.world.as_ref().map_or(0, |world| world.id.0);
             let land = frame.land.as_ref().map_or(0, |land| land.revision());
             let sum = |sum: u64, (body, _): &(Body, _)| {
                 sum.wrapping_add(body.id.0 ^ body.pose.position.sum().to_bits())

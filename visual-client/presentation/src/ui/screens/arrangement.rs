@@ -71,7 +71,7 @@ fn anchored(drawing: &mut Drawing, open: &OpenScreen) -> View {
         Some(title) => {
             let title = text(title, BODY, ACCENT).cut(60).in_heading_font().role(Role::Heading).unbroken();
             let card = glass(column(4.0)).padded(11.0, 8.0).edged(Rgba::NONE, 1.0);
-            card.as_part(FramedPart::Panel).children([title, content])
+            card.framed_as(FramedPart::Panel).children([title, content])
         }
         None => column(0.0).child(content),
     };

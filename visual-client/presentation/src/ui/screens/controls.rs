@@ -153,7 +153,7 @@ impl<'a> Drawing<'a> {
         let takes = !inner.disabled && carried.is_some_and(|carried| slot.drop_of(&carried.slot).is_some());
         let edge = if takes || self.is_carried() { theme::ACCENT } else { theme::RIM };
         let view = column(0.0).centred().padded(2.0, 2.0).filled(theme::WELL, theme::RADIUS).edged(edge, 1.5);
-        let mut view = view.as_part(FramedPart::Slot).rigid().children(content);
+        let mut view = view.framed_as(FramedPart::Slot).rigid().children(content);
         // One with a row of things in it grows to hold them.
         let is_square = sides[0].is_none()
             && (widget.children.is_empty() || self.natural_width(&view) <= SLOT_SIDE + 16.0);
