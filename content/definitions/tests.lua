@@ -12,6 +12,12 @@
 ---@field zone string
 ---@field node string?
 
+---@class dee.StandInRequest
+---@field method string
+---@field path string
+---@field key string Its `Idempotency-Key`.
+---@field json any
+
 ---@class dee.Test
 local Test = {}
 
@@ -43,12 +49,6 @@ function Test:near(actual, expected, tolerance) end
 ---@param options? { brain: string?, locale: string?, delay_ms: number?, loss: number? }
 ---@return dee.Player
 function Test:join(account, options) end
-
----@class dee.StandInRequest
----@field method string
----@field path string
----@field key string Its `Idempotency-Key`.
----@field json any
 
 ---Stands in for an outside service, also after a restart. Returning nil is not answering.
 ---@param name string

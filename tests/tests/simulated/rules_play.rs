@@ -21,7 +21,10 @@ macro_rules! each_passes {
     };
 }
 
-each_passes!(action, fair, modes, roaming, seats, slopes, terrain, vehicles);
+each_passes!(
+    action, fair, languages, menus, modes, roaming, screens, seats, services, slopes, teams, terrain, trade,
+    vehicles
+);
 
 #[test]
 fn no_game_is_left_out() {

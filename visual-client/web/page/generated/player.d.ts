@@ -15,6 +15,34 @@ export interface Span {
 }
 
 /**
+ * A theme's colours, with those that it leaves out worked out from the rest.
+ */
+export interface Palette {
+    text: Rgba;
+    muted: Rgba;
+    accent: Rgba;
+    good: Rgba;
+    bad: Rgba;
+    panel: Rgba;
+    stripe: Rgba;
+    well: Rgba;
+    border: Rgba;
+    button: Rgba;
+    buttonText: Rgba;
+    chosen: Rgba;
+    /**
+     * For what is not on offer.
+     */
+    dim: Rgba;
+    key: Rgba;
+    alert: Rgba;
+    /**
+     * Of a button's corners.
+     */
+    radius: number;
+}
+
+/**
  * All but the layers that a host needs from the interface after a frame.
  */
 export interface UiStatus {
@@ -30,6 +58,10 @@ export interface UiStatus {
      * The button or field that has the keys. When it changes, the host focuses it and scrolls it into sight.
      */
     focused: ViewId | undefined;
+    /**
+     * Whether that is a field.
+     */
+    typing: boolean;
     /**
      * A list to scroll down, in this frame only, and by how many units.
      */
@@ -47,6 +79,18 @@ export interface UiStatus {
      * Whether the player has chosen to close the program.
      */
     quit: boolean;
+    /**
+     * The language tag of the text, if it is known.
+     */
+    locale: string;
+    /**
+     * The views are already mirrored.
+     */
+    rightToLeft: boolean;
+    /**
+     * For whatever the host draws by itself.
+     */
+    palette: Palette;
 }
 
 /**
@@ -88,6 +132,10 @@ export interface Style {
     minHeight?: Length;
     maxWidth?: Length;
     maxHeight?: Length;
+    /**
+     * Its width over its height, or 0.
+     */
+    aspectRatio?: number;
     /**
      * Top, right, bottom and left.
      */
@@ -175,13 +223,40 @@ export interface MeshData {
 export type Length = number | string;
 
 /**
+ * It is stretched over a view's border box, between its background and its children, and has no say in the layout.
+ */
+export interface Picture {
+    id: PictureId;
+    /**
+     * What its colours and its alpha are multiplied by.
+     */
+    tint: Rgba;
+    /**
+     * The left, top, right and bottom of the part that is shown, from 0 to 1.
+     */
+    crop: [number, number, number, number] | undefined;
+    /**
+     * For nine slices: the size of a corner in its pixels, and the size that it is drawn at.
+     */
+    frame: [number, number] | undefined;
+}
+
+/**
  * Lines are 1.2 times the size apart.
  */
 export interface Text {
     words: string;
     size: number;
     color: Rgba;
-    centred: boolean;
+    align: TextAlign;
+    /**
+     * Whether the theme's font for headings is tried first.
+     */
+    heading: boolean;
+    /**
+     * Whether it has a dark drop shadow, since it may have nothing but the world behind it.
+     */
+    shadow: boolean;
     /**
      * Whether it is broken to fit, between words or else within one. A line feed always breaks it.
      */
@@ -224,6 +299,11 @@ export interface Uniforms {
 }
 
 /**
+ * What an id stands for never changes, and no id is used twice.
+ */
+export type PictureId = number;
+
+/**
  * What is heard in one frame.
  */
 export interface Mix {
@@ -256,9 +336,14 @@ export interface Shading {
 }
 
 /**
+ * What the player has asked of their account. The host answers with [`Ui::account_answered`](super::Ui).
+ */
+export type AccountRequest = { kind: "changePassword"; old: string; new: string } | { kind: "linkProvider"; name: string };
+
+/**
  * What the player has done to a painted view. An id that has left the screen is ignored.
  */
-export type ViewEvent = { kind: "press"; id: ViewId } | { kind: "release"; id: ViewId } | { kind: "hover"; id: ViewId | undefined } | { kind: "focus"; id: ViewId | undefined } | { kind: "text"; id: ViewId; text: string } | { kind: "submit"; id: ViewId };
+export type ViewEvent = { kind: "press"; id: ViewId } | { kind: "release"; id: ViewId } | { kind: "grab"; id: ViewId; at: [number, number] } | { kind: "drag"; at: [number, number]; over: ViewId | undefined } | { kind: "drop"; at: [number, number]; over: ViewId | undefined } | { kind: "hover"; id: ViewId | undefined } | { kind: "focus"; id: ViewId | undefined } | { kind: "text"; id: ViewId; text: string } | { kind: "compose"; text: string } | { kind: "submit"; id: ViewId };
 
 /**
  * Where a view is now. The page sets this directly, since it costs far less than painting the view again.
@@ -280,6 +365,10 @@ export interface Position {
      * The point of the view that is put there, from (0, 0) at its top left to (1, 1).
      */
     anchor: [number, number];
+    /**
+     * Clockwise about its middle, in radians.
+     */
+    turn: number;
 }
 
 export interface BatchChanges {
@@ -316,6 +405,18 @@ export interface Field {
      * Whether the whole value is selected, so that typing replaces it.
      */
     selected: boolean;
+    /**
+     * With more than one, Enter types a line feed.
+     */
+    lines: number;
+    /**
+     * How many characters of the value come before the caret, in a host that does not edit it by itself.
+     */
+    caret: number;
+    /**
+     * What an input method is composing at the caret.
+     */
+    composing: string;
 }
 
 export interface MapData {
@@ -436,7 +537,12 @@ export interface View {
      */
     solid?: boolean;
     /**
-     * A view with text has no children.
+     * Whether it follows a pointer that goes down on it, as a slider or a slot does.
+     */
+    drags?: boolean;
+    picture?: Picture;
+    /**
+     * A view with text has no children and no picture.
      */
     text?: Text;
     children?: View[];
@@ -461,13 +567,15 @@ export interface VoiceData {
 
 export type AlignItems = "stretch" | "flex-start" | "center" | "flex-end";
 
-export type FlexDirection = "row" | "column";
+export type FlexDirection = "row" | "row-reverse" | "column";
 
 export type JustifyContent = "flex-start" | "center" | "flex-end" | "space-between";
 
-export type PageRequest = { kind: "join"; name: string; credential: FormCredential } | { kind: "cancelJoin" } | { kind: "keepToken"; token: string } | { kind: "keepSettings"; settings: unknown } | { kind: "download"; fileName: string; text: string } | { kind: "warn"; text: string };
+export type PageRequest = { kind: "join"; name: string; credential: FormCredential } | { kind: "cancelJoin" } | { kind: "signInWith"; provider: string } | { kind: "account"; request: AccountRequest } | { kind: "fetchTitleAsset"; name: string } | { kind: "keepToken"; token: string } | { kind: "keepSettings"; settings: unknown } | { kind: "download"; fileName: string; text: string } | { kind: "warn"; text: string };
 
-export type Role = { kind: "plain" } | { kind: "decoration" } | { kind: "button"; name?: string; chosen?: boolean; unavailable?: boolean; holds?: boolean } | ({ kind: "field" } & Field) | { kind: "heading" } | { kind: "dialog"; name: string } | { kind: "group"; name: string } | { kind: "list" } | { kind: "log" } | { kind: "meter"; name: string; share: number } | { kind: "alert" };
+export type Role = { kind: "plain" } | { kind: "decoration" } | { kind: "button"; name?: string; chosen?: boolean; unavailable?: boolean; holds?: boolean } | ({ kind: "field" } & Field) | { kind: "slider"; name: string; value: number; min: number; max: number } | { kind: "image"; name: string } | { kind: "tooltip" } | { kind: "heading" } | { kind: "dialog"; name: string } | { kind: "group"; name: string } | { kind: "list" } | { kind: "log" } | { kind: "meter"; name: string; share: number } | { kind: "alert" };
+
+export type TextAlign = "left" | "center" | "right";
 
 export type ViewUpdate = ViewId | { view: View; children: ViewUpdate[] };
 
@@ -515,6 +623,10 @@ export class Core {
      */
     protocol(): number;
     /**
+     * The player's place, from 1, while a full gateway keeps it waiting.
+     */
+    queuePlace(): number | undefined;
+    /**
      * Leaves the world. The gateway then closes the connection.
      */
     quit(): void;
@@ -527,6 +639,10 @@ export class Core {
      */
     receiveStream(now_ms: number, bytes: Uint8Array | number[]): boolean;
     refused(now_ms: number, reason: string): void;
+    /**
+     * Anything that is not a language tag is ignored.
+     */
+    setLocale(tag: string): void;
     setRoundTrip(round_trip_ms: number): void;
     state(): State;
     /**
@@ -565,8 +681,20 @@ export class Download {
 export class Player {
     free(): void;
     [Symbol.dispose](): void;
+    /**
+     * Answers what the player asked of their account in the world, with the reason if it failed.
+     */
+    accountAnswered(refusal?: string | null): void;
+    /**
+     * Has a player who is new from a provider choose a name, and then join with its ticket.
+     */
+    askForName(suggested: string, ticket: string): void;
     askForPassword(): void;
     disconnectPad(pad: number): void;
+    /**
+     * The pointer that has grabbed a view is now `over` this solid one.
+     */
+    dragView(x: number, y: number, over: number | null | undefined, drops: boolean): void;
     /**
      * Comes before the first update with a new core.
      */
@@ -576,8 +704,13 @@ export class Player {
      * Call it once for each picture, since the quality follows their rate.
      */
     frameDrawn(now_ms: number): void;
+    grabView(id: number, x: number, y: number): void;
     hoverView(id?: number | null): void;
     key(code: string, key: string, pressed: boolean, repeat: boolean): void;
+    /**
+     * The language that the player has chosen, or else the system's.
+     */
+    locale(): string | undefined;
     /**
      * What spans point into.
      */
@@ -592,11 +725,15 @@ export class Player {
     /**
      * `settings` are what the page was last asked to keep. If they cannot be read, the defaults are used.
      */
-    constructor(settings: unknown, gpu_name: string, is_touch_screen: boolean, seed: number);
+    constructor(settings: unknown, gpu_name: string, system_locale: string, is_touch_screen: boolean, seed: number);
     /**
      * A button has been pressed by a finger, or else by a mouse.
      */
     noteDevice(is_finger: boolean): void;
+    /**
+     * Takes a square of pixels.
+     */
+    pictureDecoded(id: number, side: number, rgba: Uint8Array | number[]): void;
     /**
      * What to draw on a canvas whose width is `aspect` times its height.
      */
@@ -611,7 +748,7 @@ export class Player {
     /**
      * Empties the form, but for the name. If the page `is_joining` without it, the form only offers to cancel.
      */
-    resetForm(title: string, name: string, is_joining: boolean): void;
+    resetForm(place: string, name: string, is_joining: boolean): void;
     /**
      * The insets are how far notches and rounded corners reach in from each side.
      */
@@ -626,6 +763,11 @@ export class Player {
      * Takes the values of a standard gamepad's buttons and axes.
      */
     setPad(pad: number, buttons: Float32Array | number[], axes: Float32Array | number[]): void;
+    setQueuePlace(place?: number | null): void;
+    /**
+     * Takes the gateway's answer to `/title`, and ignores anything else.
+     */
+    setTitle(message: Uint8Array | number[]): void;
     showRefusal(reason: string): void;
     sight(core: Core): Sight;
     submitView(id: number): void;
@@ -633,11 +775,20 @@ export class Player {
      * Call it after every update.
      */
     takeOutput(): Output;
+    /**
+     * Takes one of the title screen's assets, or nothing if it could not be fetched.
+     */
+    titleAssetArrived(name: string, bytes?: Uint8Array | number[] | null): void;
     touch(id: number, phase: TouchPhase, x: number, y: number): void;
+    translate(text: string): string;
     turnWheel(notches: number): void;
     typeInView(id: number, text: string): void;
     updateInLobby(now_ms: number, painter: { rectOf(id: number): Float32Array | undefined }): void;
     updateInWorld(core: Core, now_ms: number, painter: { rectOf(id: number): Float32Array | undefined }): void;
+    /**
+     * Call it after every update, before painting.
+     */
+    updatePictures(pictures: import("../interface/pictures.js").Pictures): void;
     /**
      * Whether the game has a use for this key with Ctrl or Command.
      */
@@ -670,10 +821,12 @@ export interface InitOutput {
     readonly core_pollLookup: (a: number) => [number, number];
     readonly core_pollStream: (a: number) => [number, number];
     readonly core_protocol: (a: number) => number;
+    readonly core_queuePlace: (a: number) => number;
     readonly core_quit: (a: number) => void;
     readonly core_receiveDatagram: (a: number, b: number, c: number, d: number) => number;
     readonly core_receiveStream: (a: number, b: number, c: number, d: number) => number;
     readonly core_refused: (a: number, b: number, c: number, d: number) => void;
+    readonly core_setLocale: (a: number, b: number, c: number) => void;
     readonly core_setRoundTrip: (a: number, b: number) => void;
     readonly core_state: (a: number) => number;
     readonly core_stats: (a: number) => [number, number];
@@ -684,21 +837,27 @@ export interface InitOutput {
     readonly core_useToken: (a: number, b: number, c: number) => void;
     readonly download_hash: (a: number) => [number, number];
     readonly download_intoBytes: (a: number) => [number, number];
+    readonly player_accountAnswered: (a: number, b: number, c: number) => void;
+    readonly player_askForName: (a: number, b: number, c: number, d: number, e: number) => void;
     readonly player_askForPassword: (a: number) => void;
     readonly player_disconnectPad: (a: number, b: number) => void;
+    readonly player_dragView: (a: number, b: number, c: number, d: number, e: number) => void;
     readonly player_enterWorld: (a: number, b: number) => void;
     readonly player_focusView: (a: number, b: number) => void;
     readonly player_frameDrawn: (a: number, b: number) => void;
+    readonly player_grabView: (a: number, b: number, c: number, d: number) => void;
     readonly player_hoverView: (a: number, b: number) => void;
     readonly player_key: (a: number, b: number, c: number, d: number, e: number, f: number, g: number) => void;
+    readonly player_locale: (a: number) => [number, number];
     readonly player_memory: (a: number) => any;
     readonly player_mix: (a: number) => [number, number, number];
     readonly player_mouseButton: (a: number, b: number, c: number) => void;
     readonly player_moveCursor: (a: number, b: number, c: number) => void;
     readonly player_moveMouse: (a: number, b: number, c: number) => void;
-    readonly player_new: (a: any, b: number, c: number, d: number, e: number) => number;
+    readonly player_new: (a: any, b: number, c: number, d: number, e: number, f: number, g: number) => number;
     readonly player_noteDevice: (a: number, b: number) => void;
     readonly player_picture: (a: number, b: number) => [number, number, number];
+    readonly player_pictureDecoded: (a: number, b: number, c: number, d: number, e: number) => void;
     readonly player_pressView: (a: number, b: number) => void;
     readonly player_project: (a: number, b: number, c: number, d: number) => [number, number];
     readonly player_releaseView: (a: number, b: number) => void;
@@ -709,15 +868,20 @@ export interface InitOutput {
     readonly player_setCursorLocked: (a: number, b: number) => void;
     readonly player_setFocused: (a: number, b: number) => void;
     readonly player_setPad: (a: number, b: number, c: number, d: number, e: number, f: number) => void;
+    readonly player_setQueuePlace: (a: number, b: number) => void;
+    readonly player_setTitle: (a: number, b: number, c: number) => void;
     readonly player_showRefusal: (a: number, b: number, c: number) => void;
     readonly player_sight: (a: number, b: number) => [number, number, number];
     readonly player_submitView: (a: number, b: number) => void;
     readonly player_takeOutput: (a: number) => [number, number, number];
+    readonly player_titleAssetArrived: (a: number, b: number, c: number, d: number, e: number) => void;
     readonly player_touch: (a: number, b: number, c: number, d: number, e: number) => void;
+    readonly player_translate: (a: number, b: number, c: number) => [number, number];
     readonly player_turnWheel: (a: number, b: number) => void;
     readonly player_typeInView: (a: number, b: number, c: number, d: number) => void;
     readonly player_updateInLobby: (a: number, b: number, c: any) => void;
     readonly player_updateInWorld: (a: number, b: number, c: number, d: any) => void;
+    readonly player_updatePictures: (a: number, b: any) => void;
     readonly player_usesShortcut: (a: number, b: number, c: number) => number;
     readonly __wbindgen_malloc: (a: number, b: number) => number;
     readonly __wbindgen_realloc: (a: number, b: number, c: number, d: number) => number;

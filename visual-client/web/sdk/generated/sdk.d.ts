@@ -14,6 +14,40 @@ export type Value = null | boolean | number | string | Value[] | { [key: string]
 export type Values = { [name: string]: Value | undefined };
 
 
+
+/** A verb with some of its arguments filled in. The others are `openArgs`. */
+export interface Call { target: number; verb: string; args: Values; openArgs: Argument[] }
+/** Something that a minimap or a compass points out: a place, an entity, or all in view of a type or class. */
+export interface Mark {
+    target: { at: Vector } | { entity: number } | { every: string };
+    color: string | null; image: string | null; label: string | null;
+}
+/** The keys that the game has set, as it wrote them. A colour is CSS, or the name of one of the theme's. */
+export interface WidgetStyle {
+    width?: number | string; height?: number | string; grow?: true; gap?: number; padding?: [number, number];
+    align?: "start" | "center" | "end" | "stretch"; justify?: "start" | "center" | "end" | "stretch"; wrap?: true;
+    color?: string; background?: string; border?: string; radius?: number;
+    frame?: { image: string; slice: number; width: number };
+    textSize?: number; heading?: true; tooltip?: string; disabled?: true;
+}
+type Input = { name: string; label: string | null; value: Value; call: Call | null };
+export type Widget = { style: WidgetStyle; children: Widget[] } & (
+| { kind: "row" | "column" | "scroll" | "stack" }
+| { kind: "grid"; columns: number }
+| { kind: "tabs"; titles: string[] }
+| { kind: "text"; text: string }
+| { kind: "image" | "model"; name: string }
+| { kind: "meter"; value: number | null; max: number | null; label: string | null }
+| { kind: "minimap"; radius: number; marks: Mark[] }
+| { kind: "compass"; marks: Mark[] }
+| { kind: "button"; label: string; call: Call }
+| ({ kind: "input"; placeholder: string | null; maxLength: number; lines: number } & Input)
+| ({ kind: "slider"; min: number; max: number; step: number } & Input)
+| ({ kind: "choice"; options: { label: string; value: Value }[] } & Input)
+| { kind: "slot"; holds: Value; label: string; group: string | null; onDrop: Call | null; onPress: Call | null }
+);
+
+
 /**
  * A line that someone in view has said aloud, or that has come on a channel.
  */
@@ -36,6 +70,20 @@ export interface Dialog {
     title: string | null;
     text: string;
     choices: string[];
+}
+
+/**
+ * A screen that the rules have opened for this player.
+ */
+export interface Screen {
+    name: string;
+    title: string | null;
+    /**
+     * With one, such as `top_right`, it is part of the HUD.
+     */
+    anchor: string | null;
+    closable: boolean;
+    root: Widget;
 }
 
 /**
@@ -223,6 +271,25 @@ export interface World {
 }
 
 /**
+ * What the game asks of the player's camera. What is null is the client's to choose.
+ */
+export interface Camera {
+    mode: "orbit" | "first" | "chase" | "top" | "side";
+    /**
+     * From the avatar, in metres.
+     */
+    distance: number | null;
+    /**
+     * The vertical field of view, in degrees.
+     */
+    fov: number | null;
+    /**
+     * Whether the player is to be kept from zooming and turning it.
+     */
+    locked: boolean;
+}
+
+/**
  * `clouds`, `rain` and `snow` are from 0 to 1.
  */
 export interface Weather {
@@ -294,7 +361,7 @@ export interface Situation {
 
 export type Body = "fixed" | "mobile" | "character" | "hinge" | "slider" | "sensor" | "projectile" | "vehicle";
 
-export type Update = { type: "reply"; number: number; refusal: string | null } | { type: "menu"; target: number; entries: MenuEntry[] } | { type: "notice"; text: string } | { type: "chat"; chat: Chat } | { type: "signal"; signal: Signal } | { type: "token"; token: string; expires: number } | { type: "enter"; id: number } | { type: "change"; id: number } | { type: "leave"; id: number } | { type: "world" } | { type: "held" } | { type: "dialog" } | { type: "panel" } | { type: "asset"; hash: string; bytes: Uint8Array } | { type: "assetFailure"; hash: string; reason: string };
+export type Update = { type: "reply"; number: number; refusal: string | null } | { type: "menu"; target: number; entries: MenuEntry[] } | { type: "notice"; text: string } | { type: "chat"; chat: Chat } | { type: "signal"; signal: Signal } | { type: "token"; token: string; expires: number } | { type: "enter"; id: number } | { type: "change"; id: number } | { type: "leave"; id: number } | { type: "world" } | { type: "held" } | { type: "dialog" } | { type: "panel" } | { type: "screens" } | { type: "camera" } | { type: "locale" } | { type: "asset"; hash: string; bytes: Uint8Array } | { type: "assetFailure"; hash: string; reason: string };
 
 
 /**
@@ -340,6 +407,10 @@ export class Core {
      */
     protocol(): number;
     /**
+     * The player's place, from 1, while a full gateway keeps it waiting.
+     */
+    queuePlace(): number | undefined;
+    /**
      * Leaves the world. The gateway then closes the connection.
      */
     quit(): void;
@@ -352,6 +423,10 @@ export class Core {
      */
     receiveStream(now_ms: number, bytes: Uint8Array | number[]): boolean;
     refused(now_ms: number, reason: string): void;
+    /**
+     * Anything that is not a language tag is ignored.
+     */
+    setLocale(tag: string): void;
     setRoundTrip(round_trip_ms: number): void;
     state(): State;
     /**
@@ -403,11 +478,15 @@ export function avatar(core: Core): number | undefined;
 
 export function call(core: Core, now_ms: number, target: number, verb: string, args_json: string): number;
 
+export function camera(core: Core): Camera;
+
 export function cancel(core: Core, now_ms: number): number;
 
 export function choose(core: Core, now_ms: number, choice?: string | null): number;
 
 export function closePanel(core: Core, now_ms: number): void;
+
+export function closeScreen(core: Core, now_ms: number, name: string): number;
 
 export function dialog(core: Core): Dialog | undefined;
 
@@ -434,6 +513,13 @@ export function held(core: Core, now_ms: number): HeldEntity[];
  */
 export function land(core: Core, x: number, z: number): Land | undefined;
 
+export function locale(core: Core): string;
+
+/**
+ * The one that the game is written in comes first.
+ */
+export function locales(core: Core): string[];
+
 export function panel(core: Core): Panel | undefined;
 
 export function posture(core: Core, now_ms: number, id: number): Posture | undefined;
@@ -448,6 +534,8 @@ export function press(core: Core, now_ms: number, target: number, verb: string):
  */
 export function requestAsset(core: Core, name: string, distance_m: number): string | undefined;
 
+export function screens(core: Core, now_ms: number): Screen[];
+
 /**
  * `axes` are the x and z to walk along, at as much of full speed as that is long; the throttle, the turn and the lift;
  * and the direction of the aim, if there is one. A mode that the body does not have is left out.
@@ -455,6 +543,8 @@ export function requestAsset(core: Core, name: string, distance_m: number): stri
 export function setInput(core: Core, now_ms: number, axes: Float64Array | number[], jump: boolean, modes: string[]): void;
 
 export function situation(core: Core, now_ms: number): Situation;
+
+export function translate(core: Core, text: string): string;
 
 /**
  * Every verb that the type of an entity in view or held declares.
@@ -473,9 +563,11 @@ export interface InitOutput {
     readonly askMenu: (a: number, b: number, c: number) => void;
     readonly avatar: (a: number) => [number, number];
     readonly call: (a: number, b: number, c: number, d: number, e: number, f: number, g: number) => [number, number, number];
+    readonly camera: (a: number) => [number, number, number];
     readonly cancel: (a: number, b: number) => number;
     readonly choose: (a: number, b: number, c: number, d: number) => number;
     readonly closePanel: (a: number, b: number) => void;
+    readonly closeScreen: (a: number, b: number, c: number, d: number) => number;
     readonly core_endReason: (a: number) => [number, number];
     readonly core_isUnanswered: (a: number) => number;
     readonly core_lookedUp: (a: number, b: number, c: number, d: number, e: number) => [number, number];
@@ -488,10 +580,12 @@ export interface InitOutput {
     readonly core_pollLookup: (a: number) => [number, number];
     readonly core_pollStream: (a: number) => [number, number];
     readonly core_protocol: (a: number) => number;
+    readonly core_queuePlace: (a: number) => number;
     readonly core_quit: (a: number) => void;
     readonly core_receiveDatagram: (a: number, b: number, c: number, d: number) => number;
     readonly core_receiveStream: (a: number, b: number, c: number, d: number) => number;
     readonly core_refused: (a: number, b: number, c: number, d: number) => void;
+    readonly core_setLocale: (a: number, b: number, c: number) => void;
     readonly core_setRoundTrip: (a: number, b: number) => void;
     readonly core_state: (a: number) => number;
     readonly core_stats: (a: number) => [number, number];
@@ -510,14 +604,18 @@ export interface InitOutput {
     readonly hasArrived: (a: number) => number;
     readonly held: (a: number, b: number) => [number, number, number, number];
     readonly land: (a: number, b: number, c: number) => [number, number, number];
+    readonly locale: (a: number) => [number, number];
+    readonly locales: (a: number) => [number, number];
     readonly observer_new: () => number;
     readonly observer_poll: (a: number, b: number, c: number) => [number, number, number, number];
     readonly panel: (a: number) => [number, number, number];
     readonly posture: (a: number, b: number, c: number) => [number, number, number];
     readonly press: (a: number, b: number, c: number, d: number, e: number) => void;
     readonly requestAsset: (a: number, b: number, c: number, d: number) => [number, number];
+    readonly screens: (a: number, b: number) => [number, number, number, number];
     readonly setInput: (a: number, b: number, c: number, d: number, e: number, f: number, g: number) => void;
     readonly situation: (a: number, b: number) => [number, number, number];
+    readonly translate: (a: number, b: number, c: number) => [number, number];
     readonly verbs: (a: number, b: number) => [number, number, number, number];
     readonly world: (a: number) => [number, number, number];
     readonly __wbindgen_malloc: (a: number, b: number) => number;

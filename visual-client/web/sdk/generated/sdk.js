@@ -151,6 +151,14 @@ export class Core {
         return ret >>> 0;
     }
     /**
+     * The player's place, from 1, while a full gateway keeps it waiting.
+     * @returns {number | undefined}
+     */
+    queuePlace() {
+        const ret = wasm.core_queuePlace(this.__wbg_ptr);
+        return ret === Number.MAX_SAFE_INTEGER ? undefined : ret;
+    }
+    /**
      * Leaves the world. The gateway then closes the connection.
      */
     quit() {
@@ -191,6 +199,15 @@ export class Core {
         const ptr0 = passStringToWasm0(reason, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
         const len0 = WASM_VECTOR_LEN;
         wasm.core_refused(this.__wbg_ptr, val2, ptr0, len0);
+    }
+    /**
+     * Anything that is not a language tag is ignored.
+     * @param {string} tag
+     */
+    setLocale(tag) {
+        const ptr0 = passStringToWasm0(tag, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+        const len0 = WASM_VECTOR_LEN;
+        wasm.core_setLocale(this.__wbg_ptr, ptr0, len0);
     }
     /**
      * @param {number} round_trip_ms
@@ -405,6 +422,19 @@ export function call(core, now_ms, target, verb, args_json) {
 
 /**
  * @param {Core} core
+ * @returns {Camera}
+ */
+export function camera(core) {
+    _assertClass(core, Core);
+    const ret = wasm.camera(core.__wbg_ptr);
+    if (ret[2]) {
+        throw takeFromExternrefTable0(ret[1]);
+    }
+    return takeFromExternrefTable0(ret[0]);
+}
+
+/**
+ * @param {Core} core
  * @param {number} now_ms
  * @returns {number}
  */
@@ -436,6 +466,21 @@ export function choose(core, now_ms, choice) {
 export function closePanel(core, now_ms) {
     _assertClass(core, Core);
     wasm.closePanel(core.__wbg_ptr, now_ms);
+}
+
+/**
+ * @param {Core} core
+ * @param {number} now_ms
+ * @param {string} name
+ * @returns {number}
+ */
+export function closeScreen(core, now_ms, name) {
+    _assertClass(core, Core);
+    const val2 = +now_ms;
+    const ptr0 = passStringToWasm0(name, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+    const len0 = WASM_VECTOR_LEN;
+    const ret = wasm.closeScreen(core.__wbg_ptr, val2, ptr0, len0);
+    return ret;
 }
 
 /**
@@ -561,6 +606,37 @@ export function land(core, x, z) {
 
 /**
  * @param {Core} core
+ * @returns {string}
+ */
+export function locale(core) {
+    let deferred1_0;
+    let deferred1_1;
+    try {
+        _assertClass(core, Core);
+        const ret = wasm.locale(core.__wbg_ptr);
+        deferred1_0 = ret[0];
+        deferred1_1 = ret[1];
+        return getStringFromWasm0(ret[0], ret[1]);
+    } finally {
+        wasm.__wbindgen_free(deferred1_0, deferred1_1, 1);
+    }
+}
+
+/**
+ * The one that the game is written in comes first.
+ * @param {Core} core
+ * @returns {string[]}
+ */
+export function locales(core) {
+    _assertClass(core, Core);
+    const ret = wasm.locales(core.__wbg_ptr);
+    var v1 = getArrayJsValueFromWasm0(ret[0], ret[1]);
+    wasm.__wbindgen_free(ret[0], ret[1] * 4, 4);
+    return v1;
+}
+
+/**
+ * @param {Core} core
  * @returns {Panel | undefined}
  */
 export function panel(core) {
@@ -625,6 +701,22 @@ export function requestAsset(core, name, distance_m) {
 }
 
 /**
+ * @param {Core} core
+ * @param {number} now_ms
+ * @returns {Screen[]}
+ */
+export function screens(core, now_ms) {
+    _assertClass(core, Core);
+    const ret = wasm.screens(core.__wbg_ptr, now_ms);
+    if (ret[3]) {
+        throw takeFromExternrefTable0(ret[2]);
+    }
+    var v1 = getArrayJsValueFromWasm0(ret[0], ret[1]);
+    wasm.__wbindgen_free(ret[0], ret[1] * 4, 4);
+    return v1;
+}
+
+/**
  * `axes` are the x and z to walk along, at as much of full speed as that is long; the throttle, the turn and the lift;
  * and the direction of the aim, if there is one. A mode that the body does not have is left out.
  * @param {Core} core
@@ -663,6 +755,27 @@ export function situation(core, now_ms) {
         throw takeFromExternrefTable0(ret[1]);
     }
     return takeFromExternrefTable0(ret[0]);
+}
+
+/**
+ * @param {Core} core
+ * @param {string} text
+ * @returns {string}
+ */
+export function translate(core, text) {
+    let deferred2_0;
+    let deferred2_1;
+    try {
+        _assertClass(core, Core);
+        const ptr0 = passStringToWasm0(text, wasm.__wbindgen_malloc, wasm.__wbindgen_realloc);
+        const len0 = WASM_VECTOR_LEN;
+        const ret = wasm.translate(core.__wbg_ptr, ptr0, len0);
+        deferred2_0 = ret[0];
+        deferred2_1 = ret[1];
+        return getStringFromWasm0(ret[0], ret[1]);
+    } finally {
+        wasm.__wbindgen_free(deferred2_0, deferred2_1, 1);
+    }
 }
 
 /**
