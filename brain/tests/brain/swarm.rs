@@ -62,6 +62,7 @@ fn play(
                         let reply = ToClient::Reply(Reply { number: act.number, refusal: None });
                         endpoint.send_message(id, &wire::encode(&reply));
                     }
+                    FromClient::CanMove(_) => {}
                     FromClient::Quit => {
                         heard.quits.insert(names[&id].clone());
                         endpoint.close(id, CloseReason::Refused(String::new()));

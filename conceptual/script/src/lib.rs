@@ -9,6 +9,7 @@ mod convert;
 mod data;
 mod diagnostic;
 mod error;
+mod fingerprints;
 mod freeze;
 mod frozen;
 mod library;
@@ -28,6 +29,7 @@ pub use convert::{
 pub use data::{SheetRow, install_data, module_names, sheet_value};
 pub use diagnostic::{Diagnostic, did_you_mean, nearest};
 pub use error::{ScriptError, caller};
+pub use fingerprints::Fingerprints;
 pub use frozen::contents;
 pub use locals::{Frame, MAX_RECORDED_LINES, ValuePreview, record_lines};
 pub use meter::{Budget, MAX_CALL_DEPTH, MAX_STRING_BYTES, charge, grant, work_done};

@@ -1,5 +1,6 @@
 //! Declarations and whole games.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use dee_compiler::Folder;
@@ -60,7 +61,12 @@ fn a_wrong_class_or_verb_is_refused_by_name() {
 fn every_game_in_the_repository_checks_clean() {
     for parent in ["content/games", "content/benchmarks"] {
         for game in fs::read_dir(in_repository(parent)).unwrap().map(|entry| entry.unwrap().path()) {
-            assert_eq!(check(&Folder::read(&game).unwrap()), [], "{}", game.display());
+            // These benchmarks are laid over the crowd.
+            let is_layer = ["hills", "screens", "vehicles"].iter().any(|name| game.ends_with(name));
+            let layers = is_layer.then(|| game.with_file_name("crowd")).into_iter().chain([game.clone()]);
+            let folders = Vec::from_iter(layers.map(|path| Folder::read(&path).unwrap()));
+            let files = BTreeMap::from_iter(folders.iter().flat_map(Folder::files));
+            assert_eq!(check(&Folder::from_files(files)), [], "{}", game.display());
         }
     }
 }

@@ -38,8 +38,18 @@ function Bank:fee()
   return fee()
 end
 
+---@class Teller: dee.Entity
+local Teller = dee.class("Teller", {})
+
+--- Each stands out of the others' sight, so that only their transfers are measured.
+function Teller:on_join()
+  self.body:move_to({ -4 - self.id % 100 * 4, 1, self.id // 100 % 100 * 4 })
+end
+
 dee.entity("account", { conceptual = "Account" })
 dee.entity("bank", { conceptual = "Bank" })
-dee.class("Teller", {})
-dee.entity("teller", { conceptual = "Teller" })
+dee.entity("teller", {
+  conceptual = "Teller",
+  dynamic = { kind = "character", shape = { capsule = { 0.4, 1.8 } } },
+})
 dee.entity("post", { dynamic = { kind = "fixed", shape = { box = { 1, 2, 1 } } } })

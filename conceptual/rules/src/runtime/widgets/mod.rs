@@ -6,7 +6,6 @@
 mod content;
 mod controls;
 mod entries;
-mod fingerprints;
 mod mask;
 mod reuse;
 mod style;
@@ -15,11 +14,10 @@ use dee_compiler::{ScreenDeclaration, ScreenTitle};
 use dee_model::ids::EntityId;
 use dee_model::value::Value;
 use dee_model::widget::{MAX_WIDGET_DEPTH, MAX_WIDGETS, Widget, WidgetKind, WidgetStyle};
-use dee_script::{charge, did_you_mean, to_lua};
+use dee_script::{Fingerprints, charge, did_you_mean, to_lua};
 use mlua::{Function, IntoLua, Lua, MultiValue, Value as LuaValue};
 
 use self::entries::{Entries, Mistake, Result, items, shown};
-use self::fingerprints::Fingerprints;
 pub(crate) use self::reuse::DrawMemo;
 use self::reuse::{KeptWidgets, Reuse, Size};
 use self::style::STYLE_KEYS;

@@ -2,11 +2,14 @@
 //!
 //! It walks Lua's own stack, since mlua makes a reference for every key and value, at ten times the cost.
 
+#![expect(unsafe_code, reason = "this module reads tables through Lua's C API")]
+
 use std::hash::{BuildHasher, Hasher};
 
-use dee_script::charge;
 use mlua::{Lua, Table, Value as LuaValue, ffi};
 use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::meter::charge;
 
 /// Tables may contain themselves, so the walk gives up past this depth, and after so many values.
 const MAX_DEPTH: usize = 48;
@@ -16,14 +19,13 @@ const BYTES_PER_VALUE: usize = 64;
 
 /// By the table's address, so it holds only while the tables are alive and unchanged.
 #[derive(Default)]
-pub(super) struct Fingerprints {
+pub struct Fingerprints {
     by_address: FxHashMap<usize, u64>,
     values: usize,
 }
 
-#[allow(unsafe_code)]
 impl Fingerprints {
-    pub(super) fn of(lua: &Lua, root: &LuaValue) -> mlua::Result<Self> {
+    pub fn of(lua: &Lua, root: &LuaValue) -> mlua::Result<Self> {
         let mut all = Self::default();
         // SAFETY: `root` is on top of the stack, and the walk makes no call that can raise an error.
         unsafe { lua.exec_raw::<()>(root, |state| _ = all.top(state, 0))? };
@@ -31,7 +33,7 @@ impl Fingerprints {
     }
 
     /// A table has none if it holds anything but plain data, such as a stored field, whose contents are elsewhere.
-    pub(super) fn get(&self, table: &Table) -> Option<u64> {
+    pub fn get(&self, table: &Table) -> Option<u64> {
         self.by_address.get(&table.to_pointer().addr()).copied()
     }
 
