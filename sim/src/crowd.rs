@@ -21,6 +21,8 @@ use crate::options::Options;
 const JOINS_PER_TICK: usize = 50;
 /// As a synced write to a local disk takes, so that commits are grouped as they really are.
 const COMMIT_DELAY: Duration = Duration::from_millis(4);
+/// As between two hosts of one data centre.
+const BORDER_DELAY: Duration = Duration::from_micros(500);
 const JOIN_TIMEOUT_S: f64 = 120.0;
 
 pub struct CrowdPlan {
@@ -51,6 +53,7 @@ impl MeteredCrowd {
             dynamic_nodes: plan.dynamic_nodes,
             gateways: plan.gateways,
             checkerboard: false,
+            border_delay: BORDER_DELAY,
             commit_delay: COMMIT_DELAY,
             folds_often: false,
             ..Options::default()

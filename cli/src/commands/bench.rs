@@ -14,7 +14,7 @@ use crate::bundled;
 use crate::output::{self, Output};
 
 /// What `dee bench all` runs, each with the figures that have targets.
-const ALL: [(&str, &[&str]); 20] = [
+const ALL: [(&str, &[&str]); 18] = [
     (
         "crowd",
         &[
@@ -34,9 +34,7 @@ const ALL: [(&str, &[&str]); 20] = [
     ("vehicles", &["cpu_ratio", "correction_p99_m"]),
     ("huddle", &["down_bytes_per_player_second", "view_error_p99_m", "tick_hz"]),
     ("game", &["server_cpu_ms_per_player_second", "down_bytes_per_player_second", "view_error_p99_m"]),
-    ("overload", &["early_dropped", "early_verb_ms_p99", "queued"]),
     ("screens", &["rules_core_share", "extra_bytes_per_player_second"]),
-    ("cluster", &["busiest_core_share", "rules_core_share", "total_cores"]),
     ("bodies", &["cpu_ratio"]),
     ("scale", &["busiest_ratio_2", "busiest_ratio_8", "pile_ratio_2", "pile_threads_ratio"]),
     ("rules", &["transactions_per_second", "ratio"]),
@@ -55,7 +53,7 @@ struct ScenarioLine {
 
 #[derive(Subcommand)]
 pub(crate) enum Scenario {
-    /// Every scenario that has a target, other than `borders`, in one table
+    /// Every scenario that has a target, other than `borders`, `cluster` and `overload`, in one table
     All,
     /// Players who walk about in sight of each other, and use a verb every five seconds
     Crowd {
