@@ -2,7 +2,8 @@
 
 use dee_model::space::Vector;
 
-/// Within this distance all scenery is drawn, since small pieces such as floor tiles make up large things.
+/// Within this distance of the camera or the avatar all scenery is drawn, since small pieces such as floor tiles make
+/// up large things.
 const ALWAYS_M: f32 = 26.0;
 
 /// What decides how far away an entity can be seen.
@@ -18,6 +19,7 @@ pub(super) struct Size {
 pub(super) struct Culling {
     /// Where the camera is.
     pub(super) eye: Vector,
+    pub(super) avatar: Vector,
     /// Where the fog hides everything.
     pub(super) fog_m: f32,
     /// Scenery is hidden when its reach is less than this share of its distance.
@@ -31,8 +33,25 @@ impl Culling {
     }
 
     pub(super) fn hides(&self, position: &Vector, size: Size) -> bool {
-        let sight_m = f64::from((self.fog_m + size.reach_m).min(self.too_small_m(size)));
-        let [x, y, z] = [position.x - self.eye.x, position.y - self.eye.y, position.z - self.eye.z];
-        x * x + y * y + z * z > sight_m * sight_m
+        let is_beyond = |from: &Vector, metres: f32| {
+            let [x, y, z] = [position.x - from.x, position.y - from.y, position.z - from.z];
+            x * x + y * y + z * z > f64::from(metres * metres)
+        };
+        is_beyond(&self.eye, self.fog_m + size.reach_m)
+            || is_beyond(&self.eye, self.too_small_m(size)) && is_beyond(&self.avatar, ALWAYS_M)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_camera_high_above_still_draws_the_tiles_round_the_avatar() {
+        let eye = Vector::new(0.0, 30.0, 10.0);
+        let culling = Culling { eye, avatar: Vector::zeros(), fog_m: 200.0, least_size: 0.1 };
+        let tile = Size { reach_m: 0.7, is_scenery: true };
+        assert!(!culling.hides(&Vector::new(0.0, 0.0, -20.0), tile));
+        assert!(culling.hides(&Vector::new(0.0, 0.0, -30.0), tile));
     }
 }

@@ -103,8 +103,10 @@ impl Scene {
         self.sprites.set_max_particles(input.quality.budget().particles);
         self.shots.update(frame, &mut self.sprites, audio);
         self.surroundings.draw(frame, input.quality, assets, &mut self.list);
+        let eye = frame.global(input.camera.transform.translation);
         let culling = Culling {
-            eye: frame.global(input.camera.transform.translation),
+            eye,
+            avatar: frame.avatar.map_or(eye, |avatar| avatar.pose.position),
             fog_m: self.list.environment.fog.end_m,
             least_size: input.quality.budget().least_size,
         };
