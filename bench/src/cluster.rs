@@ -9,7 +9,7 @@ use dee_model::node::Role;
 use dee_sim::crowd::{CrowdPlan, MeteredCrowd};
 use serde_json::{Value as Json, json};
 
-use crate::crowd::{side_m, square_sheet};
+use crate::crowd::{SQUARE_SHEET_PATH, side_m, square_sheet};
 use crate::report::{figure, progress};
 use crate::world::game_files;
 
@@ -32,8 +32,8 @@ pub fn cluster(
         dynamic_nodes: nodes(dynamic_nodes, PLAYERS_PER_DYNAMIC_NODE),
         verb: "wave".to_owned(),
     };
-    let (path, sheet) = square_sheet(side_m(players));
-    let folder = Folder::from_files(game_files(&["crowd"], &[(path, &sheet)])?);
+    let sheet = square_sheet(side_m(players));
+    let folder = Folder::from_files(game_files(&["crowd"], &[(SQUARE_SHEET_PATH, &sheet)])?);
     let started = Instant::now();
     progress(format_args!("joining {players} players"));
     let mut crowd = MeteredCrowd::join(folder, &plan, dee_os::thread_time)?;

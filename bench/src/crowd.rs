@@ -8,6 +8,8 @@ use crate::playing::{CrowdOptions, Played, play, walkers};
 use crate::report::{figure, progress};
 use crate::world::World;
 
+/// The file that sizes the crowd's square.
+pub(crate) const SQUARE_SHEET_PATH: &str = "data/square.csv";
 const AREA_PER_PLAYER_M2: f64 = 100.0;
 /// Its diagonal is within the view distance.
 const HUDDLE_SIDE_M: f64 = 35.0;
@@ -59,14 +61,16 @@ pub(crate) fn side_m(players: u32) -> f64 {
     (f64::from(players) * AREA_PER_PLAYER_M2).sqrt()
 }
 
-/// The file that sizes the crowd's square, and its text.
-pub(crate) fn square_sheet(side_m: f64) -> (&'static str, String) {
-    ("data/square.csv", format!("name,metres\nside,{side_m}\n"))
+pub(crate) fn square_sheet(side_m: f64) -> String {
+    format!("name,metres\nside,{side_m}\n")
 }
 
 pub(crate) fn start(games: &[&str], side_m: f64, gateways: u16) -> Result<World> {
-    let (path, sheet) = square_sheet(side_m);
-    World::start_layered(games, &[(path, &sheet)], &["--gateways", &gateways.to_string()])
+    start_with_sheet(games, &square_sheet(side_m), gateways)
+}
+
+pub(crate) fn start_with_sheet(games: &[&str], sheet: &str, gateways: u16) -> Result<World> {
+    World::start_layered(games, &[(SQUARE_SHEET_PATH, sheet)], &["--gateways", &gateways.to_string()])
 }
 
 fn walk(games: &[&str], options: &CrowdOptions) -> Result<Played> {

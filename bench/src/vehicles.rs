@@ -4,9 +4,9 @@ use anyhow::{Result, ensure};
 use dee_brain::{SwarmOptions, percentile};
 use serde_json::{Value as Json, json};
 
+use crate::crowd::start_with_sheet;
 use crate::playing::{CrowdOptions, Played, play, walkers};
 use crate::report::{figure, progress};
-use crate::world::World;
 
 const AREA_PER_PLAYER_M2: f64 = 400.0;
 
@@ -41,7 +41,7 @@ fn roam(options: &CrowdOptions, drives: bool) -> Result<Played> {
     progress(if drives { "the drivers" } else { "walkers, to compare with" });
     let side_m = (f64::from(options.players) * AREA_PER_PLAYER_M2).sqrt();
     let sheet = format!("name,metres,drives\nside,{side_m},{drives}\n");
-    let world = World::start_layered(&["crowd", "vehicles"], &[("data/square.csv", &sheet)], &[])?;
+    let world = start_with_sheet(&["crowd", "vehicles"], &sheet, options.gateways)?;
     play(world, options, SwarmOptions { predict: true, ..walkers() })
 }
 
