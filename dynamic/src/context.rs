@@ -114,8 +114,8 @@ pub(crate) struct NodeContext {
     pub(crate) departed: Vec<(EntityId, Departure)>,
     /// Scenery that gateways may have to be told of, and why it would have gone.
     pub(crate) changed_scenery: BTreeMap<EntityId, Departure>,
-    /// Whether gateways should hear before the round ends, because a player's inputs wait on it.
-    pub(crate) publish_now: bool,
+    /// Bodies that gateways should hear of before the round ends, because a player's inputs wait on that.
+    pub(crate) taken_over: Vec<EntityId>,
 }
 
 impl NodeContext {

@@ -12,7 +12,7 @@ use dee_model::space::{Bounds, Vector};
 use dee_model::time::Tick;
 use rustc_hash::FxHashMap;
 
-use crate::body::{Body, BodyState, Ghost, GhostHolder};
+use crate::body::{Audience, Body, BodyState, Ghost, GhostHolder};
 use crate::context::NodeContext;
 use crate::custody::{Custody, spawn_body};
 use crate::motion::{characters, drives, projectiles, riders};
@@ -147,7 +147,7 @@ fn send_one(
     let record = body.record.clone();
     body.record.epoch = record.epoch.handed_off();
     (body.record.events, body.controller, body.published, body.resting) = (Vec::new(), None, None, false);
-    (body.vehicle, body.audience) = (None, None);
+    (body.vehicle, body.audience) = (None, Audience::default());
     body.ghost = Some(Ghost::new(receiver, BodyState::of(&record), activity));
     let (epoch, mut holders) = (body.record.epoch, vec![scene.site]);
     for GhostHolder { site, .. } in take(&mut body.ghost_holders) {
@@ -182,7 +182,7 @@ pub(crate) fn receive(
     // A platform and its riders carry on from the same moment, however late that is heard of.
     let category = |record: &BodyRecord| cx.defs.get(record.entity_type, &[]).map(|def| def.category);
     let together = handed.iter().any(|(record, _)| category(record) == Some(Category::Driven));
-    let mut handed_characters = Vec::new();
+    let (mut spawned, mut handed_characters) = (Vec::new(), Vec::new());
     for (mut record, holders) in handed {
         let entity = record.entity;
         if !custody.discard_older(cx, scene, neighbours, entity, record.epoch) {
@@ -213,13 +213,18 @@ pub(crate) fn receive(
             custody.checks_mut().check(entity, CheckReason::Loaded);
         }
         spawn_body(cx, scene, record, def);
+        spawned.push(entity);
         for site in holders.into_iter().filter(|site| cx.is_reachable(*site)) {
             neighbours.entry(site).add_ghost();
-            scene.bodies[entity].ghost_holders.push(GhostHolder { site, near: true, last_sent: None });
+            let holder = GhostHolder { site, near: true, added: None, last_sent: None };
+            scene.bodies[entity].ghost_holders.push(holder);
         }
         if flying {
             projectiles::resume(cx, scene, zones, entity, tick);
         }
+    }
+    if !handed_characters.is_empty() {
+        cx.taken_over.extend(spawned);
     }
     for entity in handed_characters {
         characters::take_over(cx, scene, entity);

@@ -18,7 +18,6 @@ use crate::context::NodeContext;
 use crate::custody::Custody;
 use crate::ghosts::{GhostRoster, incoming};
 use crate::handoff::HandoffPolicy;
-use crate::motion::characters::Characters;
 use crate::motion::{
     RigidBodies, awake_among, awake_bodies, characters, drives, projectiles, sleep, vehicles,
 };
@@ -41,7 +40,6 @@ pub(crate) struct Tile {
     handoffs: HandoffPolicy,
     spots: SpotFinder,
     rigid: RigidBodies,
-    characters: Characters,
     fire_queue: FireQueue,
     flights: Flights,
     /// The second in which it last did its chores.
@@ -61,7 +59,6 @@ impl Tile {
             handoffs: HandoffPolicy::default(),
             spots: SpotFinder::default(),
             rigid: RigidBodies::default(),
-            characters: Characters::default(),
             fire_queue: FireQueue::default(),
             flights: Flights::default(),
             tidied_second: 0,
@@ -85,7 +82,7 @@ impl Tile {
 
         fire_queue.step(cx, scene, neighbours, flights);
         flights.step(cx, scene, zones, neighbours);
-        self.characters.step(cx, scene, zones, neighbours);
+        characters::step(cx, scene, zones, neighbours);
         vehicles::step(cx, scene, zones, neighbours);
         if scene.physics.is_busy() {
             for entity in rigid.step(cx, scene, zones) {
@@ -98,6 +95,7 @@ impl Tile {
         drives::step(scene);
         projectiles::step(cx, scene, zones);
 
+        scene.dirty.end_step(&mut scene.bodies);
         scene.mark_held_for_review();
         scene.mounts.waiting().for_each(|rider| scene.dirty.review(&mut scene.bodies[rider]));
         let active = &scene.active;
@@ -404,6 +402,18 @@ impl Tile {
     ) {
         let Scene { world, index, bodies, dirty, .. } = &mut self.scene;
         dirty.drain_unpublished(bodies, |body| publish(world, index.land(), body));
+    }
+
+    /// Offers one body before the round ends. It is offered again then.
+    pub(crate) fn publish_early(
+        &mut self,
+        entity: EntityId,
+        publish: impl FnOnce(&World, Option<&Land>, &mut Body) -> bool,
+    ) {
+        let Scene { world, index, bodies, .. } = &mut self.scene;
+        if let Some(body) = bodies.owned_mut(entity) {
+            publish(world, index.land(), body);
+        }
     }
 
     pub(crate) fn measure(&mut self, cx: &NodeContext) -> Vec<ZoneLoad> {

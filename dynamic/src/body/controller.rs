@@ -147,6 +147,19 @@ impl CharacterController {
         black_box((self.received(), self.gateways.len(), self.published.is_some()));
     }
 
+    /// The same for publishing its state.
+    #[inline]
+    pub(crate) fn prefetch_published(&self) {
+        let sent = self.published.as_ref().map(|it| (it.applied, it.movement.position.x));
+        black_box((
+            sent,
+            self.movement.position.x,
+            self.applied,
+            self.gateways.len(),
+            self.steered.is_some(),
+        ));
+    }
+
     pub(crate) fn has_inputs(&self) -> bool {
         !self.inputs.is_empty()
     }

@@ -26,6 +26,9 @@ use crate::tiling::{ZoneRect, swept};
 /// A body is slow while no point of it moves faster than this.
 const SLOW_M_S: f64 = 0.1;
 
+/// How many bodies are read into the cache at once, before they are dealt with one by one.
+pub(crate) const PREFETCHED_BODIES: usize = 16;
+
 /// Where a scene has a body, until it next removes one. Looking there saves a hash lookup, which mostly misses the cache.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct BodySlot(pub(crate) u32);
@@ -69,8 +72,7 @@ pub(crate) struct Body {
     pub(crate) pending: DirtyFlags,
     /// What gateways extrapolate.
     pub(crate) published: Option<Motion>,
-    /// A cache: the revision of the node's gateways, and those that it was last offered to.
-    pub(crate) audience: Option<(u64, SmallVec<[NodeId; 4]>)>,
+    pub(crate) audience: Audience,
     pub(crate) ghost_holders: SmallVec<[GhostHolder; 0]>,
     pub(crate) controller: Option<Box<CharacterController>>,
     pub(crate) vehicle: Option<Box<VehicleController>>,
@@ -88,11 +90,23 @@ pub(crate) struct DirtyFlags {
     pub(crate) appear: bool,
 }
 
+/// The gateways that a body was last offered to.
+#[derive(Default)]
+pub(crate) struct Audience {
+    pub(crate) gateways: SmallVec<[NodeId; 4]>,
+    /// The revision of the node's gateways then. `None` if it has yet to be offered.
+    pub(crate) revision: Option<u64>,
+    /// The revision of their watches and the zones under the body, if those alone decided it.
+    pub(crate) basis: Option<(u64, ZoneRect)>,
+}
+
 /// A site that has a ghost of a body.
 pub(crate) struct GhostHolder {
     pub(crate) site: TileAddress,
     /// Whether the ghost is near enough to the site's zones to be simulated there.
     pub(crate) near: bool,
+    /// The tick in which the site was given the ghost, unless that came of a handoff.
+    pub(crate) added: Option<Tick>,
     /// The last activity and state sent, and their tick. `None` if the body has yet to be introduced.
     pub(crate) last_sent: Option<(Activity, BodyState, Tick)>,
 }
@@ -122,7 +136,7 @@ impl Body {
             interior: None,
             pending: DirtyFlags::default(),
             published: None,
-            audience: None,
+            audience: Audience::default(),
             ghost_holders: SmallVec::new(),
             controller: None,
             vehicle: None,
@@ -151,6 +165,15 @@ impl Body {
         black_box(state + bounds.min.x + prior_position.x + prior_velocity.z);
         black_box((self.interior.is_some(), self.is_unattached(), self.is_rider()));
         index.prefetch(self.index_hint);
+    }
+
+    /// The same for publishing it.
+    #[inline]
+    pub(crate) fn prefetch_published(&self) {
+        let Self { record, bounds, published, audience, controller, .. } = self;
+        black_box(record.pose.position.x + record.pose.rotation.w + record.spin.z + bounds.min.x);
+        black_box((published.as_ref().map(|it| it.pose.position.x + it.spin.z), audience.basis.is_some()));
+        controller.iter().for_each(|controller| controller.prefetch_published());
     }
 
     pub(crate) fn is_owned(&self) -> bool {

@@ -14,7 +14,7 @@ mod vehicle;
 pub(crate) use controller::{CharacterController, WEAPON_GRACE};
 pub(crate) use def::{BodyDef, BodyDefs};
 pub(crate) use ghost::{Ghost, HISTORY_TICKS};
-pub(crate) use instance::{Body, BodySlot, GhostHolder};
+pub(crate) use instance::{Audience, Body, BodySlot, GhostHolder, PREFETCHED_BODIES};
 pub(crate) use record::{MAX_UNACKNOWLEDGED_EVENTS, count_relocation, push_answer, push_event};
 pub(crate) use rocking::Rocking;
 pub(crate) use state::{BodyState, displacement_m, out_of_bounds};

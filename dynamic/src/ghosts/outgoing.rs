@@ -80,9 +80,28 @@ fn distances(cx: &NodeContext, scene: &Scene, body: &Body) -> Distances {
     distances
 }
 
+/// Keeps a ghost until the end of the tick in which it was added, and says whether that is all that keeps any.
+///
+/// Two sites can each need a ghost only because of the region round the one that it has sent. If one is added as the
+/// other is removed, they would take turns at that for ever, with no time passing.
+fn keep_new_holders(cx: &NodeContext, body: &Body, distances: &mut Distances) -> bool {
+    let mut kept = false;
+    for holder in body.ghost_holders.iter().filter(|holder| holder.added == Some(cx.tick)) {
+        if !distances.iter().any(|(site, metres)| *site == holder.site && *metres <= GHOST_KEEP_M) {
+            distances.retain(|(site, _)| *site != holder.site);
+            distances.push((holder.site, GHOST_KEEP_M));
+            kept = true;
+        }
+    }
+    kept
+}
+
 /// Sends what has changed about an owned body to each site that needs a ghost of it.
 pub(crate) fn send(cx: &NodeContext, scene: &mut Scene, neighbours: &mut Neighbours, entity: EntityId) {
-    let distances = distances(cx, scene, &scene.bodies[entity]);
+    let mut distances = distances(cx, scene, &scene.bodies[entity]);
+    if keep_new_holders(cx, &scene.bodies[entity], &mut distances) {
+        scene.dirty.review_after_step(entity);
+    }
     let body = &mut scene.bodies[entity];
     let (activity, state, epoch) = (body.activity(), BodyState::of(&body.record), body.record.epoch);
     let streams = body.streams(activity);
@@ -99,8 +118,8 @@ pub(crate) fn send(cx: &NodeContext, scene: &mut Scene, neighbours: &mut Neighbo
         if known.is_none() {
             neighbour.add_ghost();
         }
-        let old =
-            known.map_or(GhostHolder { site, near: false, last_sent: None }, |at| before.swap_remove(at));
+        let new = GhostHolder { site, near: false, added: Some(cx.tick), last_sent: None };
+        let old = known.map_or(new, |at| before.swap_remove(at));
         let near = metres <= GHOST_NEAR_M + slack(old.near) / 2.0;
         if old.last_sent.is_none() {
             neighbour.send(BorderEvent::AddGhost(introduction(body)));
@@ -114,11 +133,8 @@ pub(crate) fn send(cx: &NodeContext, scene: &mut Scene, neighbours: &mut Neighbo
                 neighbour.note_motion_sent(cx.tick);
             }
         }
-        body.ghost_holders.push(GhostHolder {
-            site,
-            near,
-            last_sent: current.or(Some((activity, state, cx.tick))),
-        });
+        let last_sent = current.or(Some((activity, state, cx.tick)));
+        body.ghost_holders.push(GhostHolder { near, last_sent, ..old });
     }
     let simulated = body.ghost_holders.iter().filter(|holder| holder.near).map(|holder| holder.site);
     let simulators_changed = !simulated.clone().eq(simulated_before);

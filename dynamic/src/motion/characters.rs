@@ -16,11 +16,13 @@ use dee_model::space::{Bounds, Pose, Vector, in_range, yaw_of, yawed};
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
+use super::crowd::{self, Turn};
 use super::moves::MoveFilter;
 use super::riders::{self, Driver};
 use super::walking::{Stride, Walker};
-use super::{PREFETCHED_BODIES, crowd};
-use crate::body::{Body, BodySlot, BodyState, CharacterController, MoveClaims, WEAPON_GRACE, modes};
+use crate::body::{
+    Body, BodySlot, BodyState, CharacterController, MoveClaims, PREFETCHED_BODIES, WEAPON_GRACE, modes,
+};
 use crate::context::NodeContext;
 use crate::neighbours::Neighbours;
 use crate::scene::{Scene, TOUCH_M};
@@ -59,7 +61,7 @@ pub(crate) fn start(scene: &mut Scene, entity: EntityId) {
 }
 
 /// Prepares to steer a character that has been handed over while moving.
-pub(crate) fn take_over(cx: &mut NodeContext, scene: &mut Scene, entity: EntityId) {
+pub(crate) fn take_over(cx: &NodeContext, scene: &mut Scene, entity: EntityId) {
     let body = &mut scene.bodies[entity];
     let controller = body.controller.as_mut().expect("a character has a controller");
     controller.take_over(body.record.spent.steps.min(cx.tick), body.record.spent.fall);
@@ -69,7 +71,6 @@ pub(crate) fn take_over(cx: &mut NodeContext, scene: &mut Scene, entity: EntityI
         controller.support =
             walk(&mut trial, idle, &controller.character, &scene.world, &scene.index).support;
     }
-    cx.publish_now = true;
 }
 
 /// Queues a gateway's first few runs of inputs, up to any for a body that the scene does not own. Says how many.
@@ -146,51 +147,36 @@ pub(crate) fn suspend_claims_near(scene: &mut Scene, bounds: &Bounds) {
 }
 
 /// Steps a tile's characters.
-#[derive(Default)]
-pub(crate) struct Characters {
-    /// Where the scene last had each of the active ones.
-    slots: Vec<BodySlot>,
-}
-
-impl Characters {
-    pub(crate) fn step(
-        &mut self,
-        cx: &mut NodeContext,
-        scene: &mut Scene,
-        zones: &mut Zones,
-        neighbours: &mut Neighbours,
-    ) {
-        let active = &scene.active.characters;
-        self.slots.resize(active.len(), BodySlot::default());
-        if active.is_empty() {
-            return;
+pub(crate) fn step(cx: &mut NodeContext, scene: &mut Scene, zones: &mut Zones, neighbours: &mut Neighbours) {
+    let mut others = crowd::take_turns(scene, cx.tick);
+    if others.is_empty() {
+        return;
+    }
+    let (is_large, may_wait) = (others.len() >= MIN_FOR_THREADS, crowd::may_wait(scene, cx.tick));
+    let (solid, filter) = (crowd::take_solid(scene, &mut others), MoveFilter::new(cx, scene));
+    let (sleepers, pushes) = cx.threads.clone().run(is_large, |in_parallel| {
+        let (walks, sleepers, pushes) = Default::default();
+        let mut pass = Pass { cx, scene, zones, filter, in_parallel, may_wait, walks, sleepers, pushes };
+        for wave in solid.chunk_by(|a, b| a.0 == b.0) {
+            pass.step_together(wave.iter().map(|(_, turn)| *turn));
         }
-        for (entity, slot) in active.iter().zip(&mut self.slots) {
-            *slot = scene.bodies.locate(*entity, *slot).expect("an active character is in the scene");
+        // These do not meet each other, so how they are divided changes nothing.
+        for batch in others.chunks(if in_parallel { PARALLEL_BATCH } else { PREFETCHED_BODIES }) {
+            pass.step_together(batch.iter().copied());
         }
-        let mut others = self.slots.clone();
-        let (solid, filter) = (crowd::take_solid(scene, &mut others), MoveFilter::new(cx, scene));
-        let (sleepers, pushes) = cx.threads.clone().run(self.slots.len() >= MIN_FOR_THREADS, |in_parallel| {
-            let (walks, sleepers, pushes) = Default::default();
-            let mut pass = Pass { cx, scene, zones, filter, in_parallel, walks, sleepers, pushes };
-            for wave in solid.chunk_by(|a, b| a.0 == b.0) {
-                pass.step_together(wave.iter().map(|(_, slot)| *slot));
-            }
-            // These do not meet each other, so how they are divided changes nothing.
-            for batch in others.chunks(if in_parallel { PARALLEL_BATCH } else { PREFETCHED_BODIES }) {
-                pass.step_together(batch.iter().copied());
-            }
-            (pass.sleepers, pass.pushes)
-        });
-        for (other, velocity) in pushes {
-            push(scene, Some(neighbours), other, velocity);
-        }
-        for entity in sleepers {
-            scene.active.characters.swap_remove(&entity);
-            fall_asleep(cx, scene, zones, entity);
-        }
+        (pass.sleepers, pass.pushes)
+    });
+    for (other, velocity) in pushes {
+        push(scene, Some(neighbours), other, velocity);
+    }
+    for entity in sleepers {
+        scene.active.characters.swap_remove(&entity);
+        fall_asleep(cx, scene, zones, entity);
     }
 }
+
+/// A character that is walking, with its controller taken from its body.
+type Walk = (Turn, Box<CharacterController>, Option<Stride>);
 
 /// One tick's pass over the characters.
 struct Pass<'a> {
@@ -199,29 +185,30 @@ struct Pass<'a> {
     zones: &'a Zones,
     filter: MoveFilter,
     in_parallel: bool,
-    /// The characters that are walking together, with their controllers taken from their bodies.
-    walks: Vec<(BodySlot, Box<CharacterController>, Option<Stride>)>,
+    may_wait: bool,
+    walks: Vec<Walk>,
     sleepers: Vec<EntityId>,
     pushes: Vec<(EntityId, Vector)>,
 }
 
 impl Pass<'_> {
     /// Has characters walk through the scene as it is, and only then moves their bodies.
-    fn step_together(&mut self, slots: impl Iterator<Item = BodySlot>) {
+    fn step_together(&mut self, turns: impl Iterator<Item = Turn>) {
         let mut walks = take(&mut self.walks);
-        for slot in slots {
-            let body = &mut self.scene.bodies[slot];
+        for turn in turns {
+            let body = &mut self.scene.bodies[turn.slot];
             body.prefetch(&self.scene.index);
             let is_held = body.held;
-            walks.extend(body.controller.take_if(|_| !is_held).map(|controller| (slot, controller, None)));
+            walks.extend(body.controller.take_if(|_| !is_held).map(|controller| (turn, controller, None)));
         }
         walks.iter().for_each(|(_, controller, _)| controller.prefetch());
         let Scene { bodies, mounts, world, index, .. } = &*self.scene;
-        let tick = self.cx.tick;
-        let walk = |(slot, controller, stride): &mut (BodySlot, Box<CharacterController>, Option<Stride>)| {
-            let body = &bodies[*slot];
-            if controller.claims.is_empty() && mounts.riders_of(body.record.entity).is_empty() {
-                *stride = Some(Walker { tick, body, world, index }.take_steps(controller, None, None));
+        let (tick, may_wait, contacts_matter) = (self.cx.tick, self.may_wait, self.cx.defs.contacts_matter);
+        let walk = |(turn, controller, stride): &mut Walk| {
+            let walker = Walker { tick, ticks: turn.ticks, body: &bodies[turn.slot], world, index };
+            if controller.claims.is_empty() && mounts.riders_of(walker.body.record.entity).is_empty() {
+                let stride = stride.insert(walker.take_steps(controller, None, None));
+                stride.can_wait = may_wait && walker.can_wait(stride, contacts_matter);
             }
         };
         if self.in_parallel {
@@ -229,36 +216,40 @@ impl Pass<'_> {
         } else {
             walks.iter_mut().for_each(walk);
         }
-        for (slot, controller, stride) in walks.drain(..) {
-            self.scene.bodies[slot].controller = Some(controller);
+        for (turn, controller, stride) in walks.drain(..) {
+            self.scene.bodies[turn.slot].controller = Some(controller);
             match &stride {
-                Some(stride) => self.apply(slot, stride, false),
-                None => self.step_alone(slot),
+                Some(stride) => self.apply(turn, stride, false),
+                None => self.step_alone(turn),
             }
         }
         self.walks = walks;
     }
 
     /// Steps a character that may need a rider's inputs, or the node's sampler for its claims.
-    fn step_alone(&mut self, slot: BodySlot) {
-        let (cx, scene) = (&mut *self.cx, &mut *self.scene);
+    fn step_alone(&mut self, turn: Turn) {
+        let (cx, scene, Turn { slot, ticks, .. }) = (&mut *self.cx, &mut *self.scene, turn);
         let entity = scene.bodies[slot].record.entity;
         let mut driver = Driver::take(scene, entity);
         let mut controller = scene.bodies[slot].controller.take().expect("it has just been put back");
-        let walker =
-            Walker { tick: cx.tick, body: &scene.bodies[slot], world: &scene.world, index: &scene.index };
+        let (body, world, index) = (&scene.bodies[slot], &scene.world, &scene.index);
+        let walker = Walker { tick: cx.tick, ticks, body, world, index };
         let rider = driver.as_mut().map(|driver| &mut *driver.controller);
         let trust = cx.catalog.trusted_sample.map(|share| (&mut cx.sampler, share));
-        let stride = walker.take_steps(&mut controller, rider, trust);
+        let mut stride = walker.take_steps(&mut controller, rider, trust);
+        stride.can_wait = self.may_wait
+            && scene.mounts.riders_of(entity).is_empty()
+            && walker.can_wait(&stride, cx.defs.contacts_matter);
         scene.bodies[slot].controller = Some(controller);
         let is_steered = driver.is_some_and(|driver| driver.put_back(scene));
-        self.apply(slot, &stride, is_steered);
+        self.apply(turn, &stride, is_steered);
     }
 
     /// Moves a character's body to where its controller has walked.
     #[inline]
-    fn apply(&mut self, slot: BodySlot, stride: &Stride, is_steered: bool) {
+    fn apply(&mut self, Turn { place, slot, .. }: Turn, stride: &Stride, is_steered: bool) {
         let scene = &mut *self.scene;
+        scene.active.characters[place].waits_for_round = stride.can_wait;
         let body = &mut scene.bodies[slot];
         let controller = body.controller.as_ref().expect("a character has a controller");
         let (entity, support, has_proxy) = (body.record.entity, controller.support, body.handle.is_some());
@@ -284,7 +275,7 @@ impl Pass<'_> {
                 self.filter.note(self.cx, scene, self.zones, slot);
             }
         }
-        if has_proxy || scene.index.has(Category::Mobile) {
+        if has_proxy || (!stride.can_wait && scene.index.has(Category::Mobile)) {
             // The proxy has only the velocity at which it is carried. One that walked would push with infinite force.
             let pose = Pose { position: stride.unridden, ..Pose::default() };
             // Moving with something that it has only stepped on, it would push that along for ever.

@@ -14,6 +14,3 @@ pub(crate) mod vehicles;
 mod walking;
 
 pub(crate) use rigid::{RigidBodies, awake_among, awake_bodies};
-
-/// How many bodies are read into the cache at once, before they are moved one by one.
-const PREFETCHED_BODIES: usize = 16;

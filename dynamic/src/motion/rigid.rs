@@ -9,8 +9,8 @@ use dee_geometry::Category;
 use dee_model::ids::EntityId;
 
 use super::moves::MoveFilter;
-use super::{PREFETCHED_BODIES, lifting, sleep};
-use crate::body::{Body, BodySlot, BodyState};
+use super::{lifting, sleep};
+use crate::body::{Body, BodySlot, BodyState, PREFETCHED_BODIES};
 use crate::context::NodeContext;
 use crate::scene::Scene;
 use crate::zones::Zones;
@@ -150,7 +150,7 @@ pub(crate) fn awake_among<'a>(
     let rigid = rigid.moved().iter().filter(wanted).filter_map(|entity| bodies.get(*entity));
     let rigid = rigid.filter(|body| body.is_mobile() && body.is_owned() && !body.record.asleep);
     let others =
-        active.characters.iter().chain(&active.vehicles).chain(&active.drives).chain(&active.projectiles);
+        active.characters.keys().chain(&active.vehicles).chain(&active.drives).chain(&active.projectiles);
     let moving = rigid.chain(others.filter(wanted).map(|entity| &bodies[*entity])).filter(|body| !body.held);
     moving.chain(active.held.iter().filter(wanted).map(|entity| &bodies[*entity]))
 }

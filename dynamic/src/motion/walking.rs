@@ -1,4 +1,4 @@
-//! The steps that one character takes in a tick. They change only its controller, so many can be taken at once.
+//! The steps that one character takes in its turn. They change only its controller, so many can be taken at once.
 
 use dee_cluster_protocol::message::Violation;
 use dee_geometry::vehicle::mount_input;
@@ -8,7 +8,7 @@ use dee_model::catalog::World;
 use dee_model::ids::EntityId;
 use dee_model::input::{HeldKeys, Input, MovementState};
 use dee_model::space::Vector;
-use dee_model::time::{TICK_SECONDS, Tick};
+use dee_model::time::{TICK_SECONDS, TICKS_PER_ROUND, Tick};
 use smallvec::SmallVec;
 
 use crate::body::{Body, CharacterController, InputHandling, is_plausible};
@@ -18,7 +18,13 @@ use crate::scene::PROXY_RANGE_M;
 /// The node's sampler and the share of claims that it checks, in a game that trusts clients' moves.
 type Trust<'a> = Option<(&'a mut Sampler, f64)>;
 
-/// What the steps of one tick have done.
+/// What can move into a character's way, and so may be in another place for its client than for the zone.
+const MOVING_SOLIDS: &[Category] =
+    &[Category::Driven, Category::Mobile, Category::Vehicle, Category::SolidCharacter];
+/// Whatever is faster than this is stepped in every tick, since it soon comes to what was not near.
+const MAX_WAITING_SPEED_M_S: f64 = 10.0;
+
+/// What the steps of one turn have done.
 #[derive(Default)]
 pub(super) struct Stride {
     steps: usize,
@@ -26,6 +32,8 @@ pub(super) struct Stride {
     pub(super) changed: bool,
     pub(super) turned: bool,
     pub(super) changed_modes: bool,
+    /// Whether nothing needs its next steps until the end of the round.
+    pub(super) can_wait: bool,
     pub(super) velocity: Vector,
     /// Where it was before its support carried it, and how fast that did.
     pub(super) unridden: Vector,
@@ -52,29 +60,33 @@ impl Stride {
 
 /// A character's body, and what it walks through.
 pub(super) struct Walker<'a> {
+    /// The last of the ticks to make, and how many there are.
     pub(super) tick: Tick,
+    pub(super) ticks: u8,
     pub(super) body: &'a Body,
     pub(super) world: &'a World,
     pub(super) index: &'a SpatialIndex,
 }
 
 impl Walker<'_> {
-    /// Takes this tick's steps, by the inputs of `rider` if it has one.
+    /// Takes its ticks' steps, by the inputs of `rider` if it has one.
     #[inline]
     pub(super) fn take_steps(
         &self,
         controller: &mut CharacterController,
-        rider: Option<&mut CharacterController>,
-        trust: Trust,
+        mut rider: Option<&mut CharacterController>,
+        mut trust: Trust,
     ) -> Stride {
         let Self { body, world, index, .. } = *self;
         let (before, applied, mut stride) = (controller.movement, controller.applied, Stride::default());
-        if !controller.claims.is_empty() && self.is_near_moving_bodies() {
+        if !controller.claims.is_empty() && self.is_near(2.0 * PROXY_RANGE_M, MOVING_SOLIDS) {
             controller.claims.suspend();
         }
-        match rider {
-            Some(rider) => self.walk_by_rider(controller, rider, &mut stride),
-            None => self.walk_by_own_inputs(controller, trust, &mut stride),
+        for tick in (0..self.ticks).rev().map(|back| Tick(self.tick.0.saturating_sub(back.into()))) {
+            match &mut rider {
+                Some(rider) => self.walk_by_rider(tick, controller, rider, &mut stride),
+                None => self.walk_by_own_inputs(tick, controller, &mut trust, &mut stride),
+            }
         }
         stride.unridden = controller.movement.position;
         if let Some(support) = controller.support.filter(|support| !is_creeping(*support, index)) {
@@ -89,25 +101,36 @@ impl Walker<'_> {
             controller.applied != applied || *after != before || stride.velocity != body.record.velocity;
         (stride.turned, stride.changed_modes) =
             (after.yaw != before.yaw, after.stance.modes != before.stance.modes);
-        controller.still_ticks =
-            if stride.changed || stride.steps == 0 { 0 } else { controller.still_ticks + 1 };
+        let is_still = !stride.changed && stride.steps > 0;
+        controller.still_ticks = if is_still { controller.still_ticks + u32::from(self.ticks) } else { 0 };
         stride
+    }
+
+    /// Whether its next steps can wait a round, because nothing could collide with it sooner. In a game that hears of
+    /// contacts, that goes for scenery too.
+    #[inline]
+    pub(super) fn can_wait(&self, stride: &Stride, contacts_matter: bool) -> bool {
+        // Its body has yet to make this turn's move, and will make another.
+        let walk_m = 2.0 * MAX_WAITING_SPEED_M_S * TICKS_PER_ROUND as f64 * TICK_SECONDS;
+        stride.velocity.norm_squared() <= MAX_WAITING_SPEED_M_S.powi(2)
+            && !self.is_near(walk_m + TICKS_PER_ROUND as f64 * PROXY_RANGE_M, MOVING_SOLIDS)
+            && !(contacts_matter && self.is_near(walk_m, &[Category::Fixed]))
     }
 
     #[inline]
     fn walk_by_own_inputs(
         &self,
+        tick: Tick,
         controller: &mut CharacterController,
-        mut trust: Trust,
+        trust: &mut Trust,
         stride: &mut Stride,
     ) {
-        loop {
+        for taken in 0.. {
             let is_falling = self.body.def.is_falling(&controller.movement, self.world);
-            let next =
-                controller.next(self.tick, stride.steps, is_falling, Input::idle(&controller.movement));
+            let next = controller.next(tick, taken, is_falling, Input::idle(&controller.movement));
             let Some((input, numbered)) = next else { return };
             let from = controller.movement;
-            let result = if numbered && self.follow_claim(controller, input, &mut trust) {
+            let result = if numbered && self.follow_claim(controller, input, trust) {
                 WalkResult::default()
             } else {
                 walk(&mut controller.movement, input, &controller.character, self.world, self.index)
@@ -126,15 +149,16 @@ impl Walker<'_> {
     /// A mount's own inputs count as applied, and do nothing.
     fn walk_by_rider(
         &self,
+        tick: Tick,
         controller: &mut CharacterController,
         rider: &mut CharacterController,
         stride: &mut Stride,
     ) {
-        let Self { tick, body, world, index } = *self;
+        let Self { body, world, index, .. } = *self;
         controller.discard_inputs();
-        loop {
+        for taken in 0.. {
             let from = controller.movement;
-            let next = rider.next(tick, stride.steps, body.def.is_falling(&from, world), Input::idle(&from));
+            let next = rider.next(tick, taken, body.def.is_falling(&from, world), Input::idle(&from));
             let Some((input, _)) = next else { return };
             let result = walk(
                 &mut controller.movement,
@@ -148,11 +172,10 @@ impl Walker<'_> {
         }
     }
 
-    /// Whether anything is near that a client may have in another place than the zone has.
-    fn is_near_moving_bodies(&self) -> bool {
-        let categories = [Category::Driven, Category::Mobile, Category::Vehicle, Category::SolidCharacter];
-        let (near, mut found) = (self.body.bounds.grown(2.0 * PROXY_RANGE_M), false);
-        self.index.visit(&near, &categories, |other, _| found |= other != self.body.record.entity);
+    #[inline]
+    fn is_near(&self, range_m: f64, categories: &[Category]) -> bool {
+        let (near, mut found) = (self.body.bounds.grown(range_m), false);
+        self.index.visit(&near, categories, |other, _| found |= other != self.body.record.entity);
         found
     }
 

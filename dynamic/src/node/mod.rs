@@ -9,7 +9,6 @@ mod routine_saves;
 mod tiles;
 
 use std::collections::BTreeSet;
-use std::mem::take;
 use std::time::Duration;
 
 use dee_admin_protocol::cluster::NodeReport;
@@ -20,7 +19,7 @@ use dee_cluster_protocol::role::{Core, Outbox};
 use dee_model::ids::{EntityId, NodeId, WorldId, ZoneId};
 use dee_model::node::{Peer, Role};
 use dee_model::space::{Pose, Vector};
-use dee_model::time::Time;
+use dee_model::time::{Tick, Time};
 use dee_model::weapon::SignalKind;
 
 use self::clock::StepClock;
@@ -97,7 +96,9 @@ impl Dynamic {
         let record = tile.custody().record(tile.scene(), entity)?;
         self.cx.defs.movable(record.entity_type, &[])?;
         let zone = self.cx.catalog.world(record.world)?.zone_at(record.pose.position);
-        Some(self.view(entity, zone, &BodyState::of(record), record.asleep))
+        let view = self.view(entity, zone, &BodyState::of(record), record.asleep);
+        let owed_ticks = tile.scene().active.characters.get(&entity).map_or(0, |pace| pace.owed_ticks);
+        Some(BodyView { tick: Tick(view.tick.0.saturating_sub(owed_ticks.into())), ..view })
     }
 
     /// Its copy of a piece of scenery.
@@ -300,6 +301,7 @@ impl Core for Dynamic {
             housekeeping.run(cx, tiles, publisher, manager, out);
         }
         tiles.settle(cx, out);
+        let mut round_has_ended = false;
         if clock.step_due(cx, tiles.are_waiting(cx)).is_some_and(|due| due <= now) && !cx.halted {
             tiles.step(cx, clock.is_light_only());
             if let Some(batch) = saves.take_due(cx.me, cx.tick, tiles.active().map(Tile::moving_count).sum())
@@ -307,13 +309,13 @@ impl Core for Dynamic {
                 tiles.for_each_active(|tile| tile.save_awake(|entity| batch.includes(entity)));
             }
             clock.stepped(now);
-            cx.publish_now |= cx.tick.ends_round();
+            round_has_ended = cx.tick.ends_round();
             cx.tick = cx.tick + 1;
             tiles.settle(cx, out);
             housekeeping.schedule(now);
         }
-        if take(&mut cx.publish_now) {
-            publisher.publish(cx, tiles, out);
+        if round_has_ended || !cx.taken_over.is_empty() {
+            publisher.publish(cx, tiles, round_has_ended, out);
         }
         publisher.set_overloaded(clock.overloaded(now), out);
         manager.flush(cx, out);

@@ -8,6 +8,7 @@ use dee_cluster_protocol::message::{AppearedBody, Departure, ToGateway, ZoneStat
 use dee_cluster_protocol::record::Scenery;
 use dee_cluster_protocol::role::Outbox;
 use dee_geometry::terrain::Land;
+use dee_model::catalog::World;
 use dee_model::ids::{EntityId, NodeId, ZoneId};
 use dee_model::motion::Motion;
 use dee_model::node::{Peer, Role};
@@ -19,7 +20,7 @@ use smallvec::SmallVec;
 
 use super::aiming;
 use super::tiles::Tiles;
-use crate::body::{Body, modes};
+use crate::body::{Audience, Body, modes};
 use crate::context::NodeContext;
 use crate::tiling::ZoneRect;
 use crate::zones::{QUIET_AFTER, QUIET_AFTER_CREATURES};
@@ -44,6 +45,8 @@ pub(crate) struct Publisher {
     watchers: FxHashMap<ZoneId, SmallVec<[NodeId; 2]>>,
     /// Counts the gateways that have gone, since one that comes back has been sent nothing.
     revision: u64,
+    /// Counts the changes to what gateways watch.
+    watch_revision: u64,
     /// Whether the gateways have been told that the node is overloaded.
     is_overloaded: bool,
 }
@@ -71,6 +74,7 @@ impl Publisher {
             self.watchers.entry(*zone).or_default().push(node);
             changed.push(*zone);
         }
+        self.watch_revision += u64::from(!changed.is_empty());
         changed
     }
 
@@ -111,7 +115,14 @@ impl Publisher {
         }
     }
 
-    pub(crate) fn publish(&mut self, cx: &mut NodeContext, tiles: &mut Tiles, out: &mut Outbox) {
+    /// Unless the round has ended, the only bodies that it offers are those that have been taken over.
+    pub(crate) fn publish(
+        &mut self,
+        cx: &mut NodeContext,
+        tiles: &mut Tiles,
+        round_has_ended: bool,
+        out: &mut Outbox,
+    ) {
         for (entity, departure) in take(&mut cx.departed) {
             if tiles.owner(cx, entity).and_then(|tile| tile.scene().bodies.owned(entity)).is_none() {
                 for gateway in self.gateways.values_mut() {
@@ -124,12 +135,17 @@ impl Publisher {
         for (entity, departure) in take(&mut cx.changed_scenery) {
             self.publish_scenery(cx, tiles, entity, departure);
         }
-        tiles.for_each_active(|tile| {
-            tile.drain_unpublished(|world, land, body| {
-                self.publish_body(cx, ZoneRect::under(world, &body.bounds), land, body);
-                self.publish_steering(cx.last_tick(), body)
+        let taken_over = take(&mut cx.taken_over);
+        if round_has_ended {
+            tiles.for_each_active(|tile| {
+                tile.drain_unpublished(|world, land, body| self.offer(cx, world, land, body))
             });
-        });
+        } else {
+            for entity in taken_over {
+                let Some(tile) = tiles.owner_mut(cx, entity) else { continue };
+                tile.publish_early(entity, |world, land, body| self.offer(cx, world, land, body));
+            }
+        }
         for signal in take(&mut cx.signals) {
             self.publish_signal(cx, &signal);
         }
@@ -162,28 +178,46 @@ impl Publisher {
         }
     }
 
-    fn publish_body(&mut self, cx: &NodeContext, rect: ZoneRect, land: Option<&Land>, body: &mut Body) {
-        let mut audience = SmallVec::<[NodeId; 4]>::new();
+    /// False if the body must be offered again in the next round.
+    fn offer(&mut self, cx: &NodeContext, world: &World, land: Option<&Land>, body: &mut Body) -> bool {
+        self.publish_body(cx, ZoneRect::under(world, &body.bounds), land, body);
+        self.publish_steering(cx.last_tick(), body)
+    }
+
+    /// Works out which gateways need a body, and says whether they are those that already have it.
+    fn update_audience(&self, cx: &NodeContext, rect: ZoneRect, body: &mut Body) -> bool {
+        let is_interior = body.interior.is_some_and(|(.., is_interior)| is_interior);
+        let basis = is_interior.then_some((self.watch_revision, rect));
+        if is_interior && body.audience.basis == basis {
+            return true;
+        }
+        let mut gateways = SmallVec::<[NodeId; 4]>::new();
         for zone in rect.zones().chain((!rect.contains(body.zone)).then_some(body.zone)) {
             for node in self.watchers.get(&zone).into_iter().flatten() {
-                audience.extend((!audience.contains(node)).then_some(*node));
+                gateways.extend((!gateways.contains(node)).then_some(*node));
             }
         }
         if cx.zone_map.get(&body.zone) != Some(&cx.me) {
             // Gateways have turned to its zone's new node, which is not yet ready to take it.
             for (node, gateway) in &self.gateways {
-                let is_following = gateway.bodies.contains(&body.record.entity) && !audience.contains(node);
-                audience.extend(is_following.then_some(*node));
+                let is_following = gateway.bodies.contains(&body.record.entity) && !gateways.contains(node);
+                gateways.extend(is_following.then_some(*node));
             }
         }
+        let audience = Audience { gateways, revision: Some(self.revision), basis };
+        let old = std::mem::replace(&mut body.audience, audience);
+        old.revision == body.audience.revision && old.gateways == body.audience.gateways
+    }
+
+    fn publish_body(&mut self, cx: &NodeContext, rect: ZoneRect, land: Option<&Land>, body: &mut Body) {
+        let is_same_audience = self.update_audience(cx, rect, body) && !body.pending.appear;
+        let audience = &body.audience.gateways;
         let (record, renewed) = (&body.record, take(&mut body.pending.appear));
         let (resting, stance) = (record.asleep, modes::stance_of(record));
         let mut motion = Motion { resting, stance, ..Motion::at_rest(cx.last_tick(), record.pose) };
         if !record.asleep && !body.held {
             (motion.velocity, motion.spin) = (record.velocity, record.spin);
         }
-        let is_same_audience =
-            !renewed && body.audience.as_ref().is_some_and(|it| it.0 == self.revision && it.1 == audience);
         let is_new = |node| !self.gateways[node].bodies.contains(&record.entity);
         let newcomers = !is_same_audience && audience.iter().any(is_new);
         let misled = |published: Motion| match body.is_rider() && !resting && !published.resting {
@@ -225,7 +259,6 @@ impl Publisher {
                 gateway.outgoing.moved.push((record.entity, motion));
             }
         }
-        body.audience = Some((self.revision, audience));
     }
 
     /// A moving character's steering goes every second round. False if this one must wait for the next.

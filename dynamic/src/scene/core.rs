@@ -92,7 +92,7 @@ impl Scene {
     pub(crate) fn is_busy(&self) -> bool {
         self.physics.is_busy()
             || !self.active.is_idle()
-            || self.dirty.has_unpublished()
+            || self.dirty.needs_step()
             || self.parked.may_have_room()
             || self.mounts.waiting().len() > 0
     }
@@ -197,7 +197,8 @@ impl Scene {
         self.bodies[entity].held = false;
         self.mounts.stop_waiting(entity);
         let ActiveSets { characters, vehicles, drives, projectiles, held, .. } = &mut self.active;
-        for set in [characters, vehicles, drives, projectiles, held] {
+        characters.swap_remove(&entity);
+        for set in [vehicles, drives, projectiles, held] {
             set.swap_remove(&entity);
         }
     }
@@ -251,7 +252,7 @@ impl Scene {
         (body.slow_ticks, body.resting) = (0, false);
         if let Some(controller) = &mut body.controller {
             controller.still_ticks = 0;
-            self.active.characters.insert(entity);
+            self.active.characters.entry(entity).or_default().waits_for_round = false;
         } else if let Some(vehicle) = &mut body.vehicle {
             vehicle.still_ticks = 0;
             self.active.vehicles.insert(entity);

@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 use std::mem::take;
 
 use dee_model::ids::EntityId;
+use smallvec::SmallVec;
 
 use super::bodies::BodySet;
-use crate::body::{Body, BodySlot};
+use crate::body::{Body, BodySlot, PREFETCHED_BODIES};
 
 #[derive(Default)]
 pub(crate) struct DirtyLists {
     to_review: Vec<EntityId>,
+    to_review_after_step: Vec<EntityId>,
     to_save: BTreeSet<EntityId>,
     to_publish: Vec<(EntityId, BodySlot)>,
 }
@@ -29,6 +31,17 @@ impl DirtyLists {
     pub(crate) fn review_moved(&mut self, body: &mut Body) {
         body.pending.moved = true;
         self.review(body);
+    }
+
+    pub(crate) fn review_after_step(&mut self, entity: EntityId) {
+        self.to_review_after_step.push(entity);
+    }
+
+    /// Lists the bodies whose review has waited for the step that is ending.
+    pub(crate) fn end_step(&mut self, bodies: &mut BodySet) {
+        for entity in take(&mut self.to_review_after_step) {
+            bodies.get_mut(entity).into_iter().for_each(|body| self.review(body));
+        }
     }
 
     pub(crate) fn awaiting_review(&self) -> &[EntityId] {
@@ -64,8 +77,9 @@ impl DirtyLists {
         }
     }
 
-    pub(crate) fn has_unpublished(&self) -> bool {
-        !self.to_publish.is_empty()
+    /// Whether anything waits for a step, or for the end of the round.
+    pub(crate) fn needs_step(&self) -> bool {
+        !(self.to_publish.is_empty() && self.to_review_after_step.is_empty())
     }
 
     /// Offers each listed body that the tile owns to `publish`. One for which that returns false stays listed.
@@ -75,12 +89,16 @@ impl DirtyLists {
         mut publish: impl FnMut(&mut Body) -> bool,
     ) {
         let next = Vec::with_capacity(self.to_publish.len());
-        for (entity, hint) in std::mem::replace(&mut self.to_publish, next) {
-            let Some(slot) = bodies.locate(entity, hint) else { continue };
-            let body = &mut bodies[slot];
-            body.pending.publish = false;
-            if body.is_owned() && !publish(body) {
-                self.publish(body);
+        for listed in std::mem::replace(&mut self.to_publish, next).chunks(PREFETCHED_BODIES) {
+            let slots = listed.iter().filter_map(|(entity, hint)| bodies.locate(*entity, *hint));
+            let slots: SmallVec<[BodySlot; PREFETCHED_BODIES]> = slots.collect();
+            slots.iter().for_each(|slot| bodies[*slot].prefetch_published());
+            for slot in slots {
+                let body = &mut bodies[slot];
+                body.pending.publish = false;
+                if body.is_owned() && !publish(body) {
+                    self.publish(body);
+                }
             }
         }
     }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use dee_geometry::Category;
 use dee_model::ids::EntityId;
 use dee_model::space::{Bounds, Pose};
-use dee_model::time::{TICK_HZ, Tick};
+use dee_model::time::{TICK_HZ, TICKS_PER_ROUND, Tick};
 use dee_model::weapon::MAX_REWIND;
 use rustc_hash::FxHashMap;
 
@@ -15,7 +15,8 @@ use crate::tiling::swept;
 /// [`MAX_REWIND`] in ticks.
 pub(crate) const REWIND_TICKS: u64 = MAX_REWIND.as_millis() as u64 * TICK_HZ / 1000;
 
-/// One body's poses, oldest first, each with the tick that it is the result of. It holds until the next.
+/// One body's poses, oldest first, each with the tick that it is the result of. It holds until the next, unless
+/// that is within a round: a character in a crowd takes a round's steps at once.
 pub(crate) struct PoseHistory {
     poses: VecDeque<(Tick, Pose)>,
     /// Boxes that together hold all of them. The newer is begun afresh once it spans the whole rewind.
@@ -25,7 +26,13 @@ pub(crate) struct PoseHistory {
 
 impl PoseHistory {
     pub(crate) fn pose_at(&self, tick: Tick) -> Pose {
-        self.poses[self.poses.partition_point(|(from, _)| *from <= tick).saturating_sub(1)].1
+        let last = self.poses.partition_point(|(from, _)| *from <= tick).saturating_sub(1);
+        let (from, pose) = self.poses[last];
+        let next = self.poses.get(last + 1).filter(|(to, _)| to.since(from) <= TICKS_PER_ROUND);
+        next.map_or(pose, |(to, next)| {
+            let share = tick.since(from) as f64 / to.since(from).max(1) as f64;
+            Pose { position: pose.position.lerp(&next.position, share), ..pose }
+        })
     }
 
     fn comes_near(&self, space: &Bounds) -> bool {

@@ -224,3 +224,20 @@ fn the_zones_of_a_destroyed_world_go_at_once_with_their_tile() {
     cluster.run(1.5);
     assert_eq!(cluster.nodes[0].tiles(), 0);
 }
+
+/// While the zones leave, each tile keeps ghosts for the other only because of the ghosts that it has been sent.
+#[test]
+fn zones_on_both_sides_of_a_tile_border_move_together_wherever_their_players_stand() {
+    const TILE_BORDER_M: f64 = 256.0;
+    for (west_m, east_m) in [(1.0, 1.0), (0.1, 4.3), (4.3, 0.1), (0.3, 6.0)] {
+        let mut cluster = Cluster::new(2);
+        let zones = [zone(7, 0), zone(8, 0)];
+        zones.iter().for_each(|zone| cluster.rules.place(*zone, Some(0)));
+        let players = [-west_m, east_m].map(|x| cluster.player(v(TILE_BORDER_M + x, 0.0, 16.0)));
+        let before = cluster.positions(&players);
+        zones.iter().for_each(|zone| cluster.rules.place(*zone, Some(1)));
+        cluster.run(0.25);
+        assert_eq!(players.map(|player| cluster.owner(player)), [Some(1); 2]);
+        assert_eq!((cluster.positions(&players), cluster.nodes[0].ghosts()), (before, Vec::new()));
+    }
+}

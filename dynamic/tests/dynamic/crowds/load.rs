@@ -1,5 +1,6 @@
 //! Nodes with much to do: their threads, their routine saves, and how they slow down.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use dee_cluster_protocol::record::BodyRecord;
@@ -9,8 +10,8 @@ use dee_model::input::Input;
 use dee_model::space::Vector;
 use dee_model::time::TICK_HZ;
 
-use crate::cluster::{Cluster, v};
-use crate::scenes::{ball, cube, person};
+use crate::cluster::{Cluster, assert_near, v};
+use crate::scenes::{ball, block, cube, fixed, person};
 
 /// Places in rows of twenty.
 fn grid(count: u32, corner: Vector, gap_m: f64) -> impl Iterator<Item = Vector> {
@@ -77,6 +78,47 @@ fn a_dense_crowd_walks_the_same_to_the_bit_with_any_number_of_threads_and_nobody
         solid.iter().filter(|it| gap_m(it) < 0.85).count() > 100,
         "they should have been pressed together"
     );
+}
+
+/// Enough walkers to be stepped a round at a time, far from the origin.
+fn add_crowd(cluster: &mut Cluster) {
+    for at in grid(80, v(-60.0, 0.9, -60.0), 1.0) {
+        let walker = cluster.spawn(&person(), at);
+        cluster.gateway.press(walker, Some(Input::toward(v(1.0, 0.0, 0.0), 0.1)));
+    }
+}
+
+#[test]
+fn a_player_in_a_crowd_walks_as_one_alone_does_and_is_stepped_in_every_tick_beside_a_crate() {
+    let [alone, in_crowd] = [false, true].map(|is_crowded| {
+        let mut cluster = Cluster::new(2);
+        cluster.preload(Vector::zeros());
+        cluster.spawn(&fixed(block(1.0, 0.3, 4.0)), v(4.0, 0.15, 9.0));
+        let cargo = cluster.spawn(&cube(), v(16.0, 0.5, 9.0));
+        if is_crowded {
+            add_crowd(&mut cluster);
+        }
+        let walker = cluster.player(v(1.0, 0.0, 9.0));
+        let (mut states, mut late_ticks) = (BTreeMap::new(), [0, 0]);
+        for tick in 0..270 {
+            let input = Input { jump: tick == 80, ..Input::toward(v(1.0, 0.0, 0.0), 1.0) };
+            cluster.gateway.press(walker, Some(input));
+            cluster.run_ticks(1);
+            let view = cluster.view(walker).expect("it is loaded");
+            late_ticks[usize::from(view.position.x > 12.5)] += u32::from(view.tick < cluster.now.tick());
+            let drawn = cluster.gateway.seen[&walker].motion.position_at(view.tick.start());
+            if (20..180).contains(&tick) && view.tick.ends_round() {
+                assert_near(drawn, view.position, 0.05);
+                let state = cluster.gateway.players[&walker].player_state.expect("it is steered");
+                states.insert(state.applied.0, state.movement);
+            }
+        }
+        assert!(cluster.position(cargo).x > 17.0, "it should have been pushed");
+        (states, late_ticks)
+    });
+    assert!(alone.1 == [0, 0] && in_crowd.1[0] > 100 && in_crowd.1[1] == 0, "{:?}", in_crowd.1);
+    // The same number of inputs leads to the same state, which is what a client predicts.
+    assert!(alone.0.len() > 20 && alone.0 == in_crowd.0);
 }
 
 #[test]
