@@ -1,8 +1,10 @@
 """House: a pastel suburb. Everything fits a 1 m grid; seats are 0.45 m high and worktops 0.9 m."""
 
+from collections.abc import Callable
+
 import outdoors
 from cast import moves, people
-from kit.mesh import TINT, Mesh, Paint, glow, join, paint
+from kit.mesh import TINT, Face, Mesh, Paint, glow, join, paint
 from kit.rig import Figure
 from kit.shapes import (
     ball,
@@ -24,7 +26,8 @@ from kit.shapes import (
 WHITE, STEEL, CHARCOAL = paint("#faf7f0"), paint("#b9c2c9"), paint("#3a3f4b")
 MINT, CORAL, BUTTER, SKY = paint("#94d8c3"), paint("#f2836f"), paint("#f8d878"), paint("#9fd2ee")
 BEECH, WALNUT, LEAF, NAVY = paint("#dfb27c"), paint("#93643f"), paint("#62b56a"), paint("#47608f")
-WALL_HEIGHT, WALL_DEPTH = 2.4, 0.14
+WALL_HEIGHT, WALL_DEPTH, LOW_WALL_HEIGHT = 2.4, 0.14, 0.9
+STOREY_HEIGHT, ROOF_RISE = 2.5, 0.5
 
 
 def resident(hair: Mesh, skin: Paint, trousers: Paint, dress: bool = False) -> Figure:
@@ -204,6 +207,57 @@ def window() -> Mesh:
     return _wall(1, 0, 0.9) + frame.at(y=0.9) + _wall(1, 2.04, WALL_HEIGHT)
 
 
+def door_leaf() -> Mesh:
+    """Its hinge is at the origin."""
+    face = panel(0.5, 0.5, SKY).at(y=1.3) + panel(0.56, 0.75, CORAL.shade(0.88)).at(y=0.25)
+    knob = box(0.07, 0.07, 0.16, BUTTER).at(0.36, 1)
+    return (box(0.9, 2.08, 0.05, CORAL) + face.at(z=-0.03).around(2) + knob).at(0.45)
+
+
+def stairs() -> Mesh:
+    """Twelve steps that climb toward the front, as the building package's do."""
+    rise, tread = STOREY_HEIGHT / 12, 4 / 12
+
+    def step(n: int) -> Mesh:
+        board = box(0.98, 0.04, tread, BEECH.shade(1 - 0.07 * (n % 2))).at(y=rise * n - 0.04)
+        post = box(0.04, 0.7, 0.04, WHITE).row(2, 0.92).at(y=rise * n) if n % 4 == 1 or n == 12 else Mesh()
+        return (box(0.96, rise * n - 0.04, tread, WHITE) + board + post).at(z=2 - tread * (n - 0.5))
+
+    rail = beam((0.46, rise + 0.7, 2 - tread / 2), (0.46, STOREY_HEIGHT + 0.7, tread / 2 - 2), 0.06, WALNUT)
+    return join(step(n) for n in range(1, 13)) + rail.pair()
+
+
+def _roof_tile(height: Callable[[float, float], float]) -> Mesh:
+    """Two courses of tiles. `height` and its arguments, which grow toward -X and -Z, run from 0 to 1."""
+
+    def triangle(*corners: tuple[float, float]) -> Face:
+        points = tuple((0.5 - u, ROOF_RISE * height(u, v) + 0.01, 0.5 - v) for u, v in corners)
+        is_upper = sum(height(u, v) for u, v in corners) > 1.5
+        return Face(points, paint("#6f88b8").shade(1 if is_upper else 0.9))
+
+    return Mesh(
+        tuple(
+            face
+            for u in (0, 0.5)
+            for v in (0, 0.5)
+            for face in (
+                triangle((u, v), (u, v + 0.5), (u + 0.5, v + 0.5)),
+                triangle((u, v), (u + 0.5, v + 0.5), (u + 0.5, v)),
+            )
+        )
+    )
+
+
+def _roof() -> dict[str, Mesh]:
+    return {
+        "roof_flat": _roof_tile(lambda u, v: 0),
+        "roof_slope": _roof_tile(lambda u, v: v),
+        "roof_hip": _roof_tile(min),
+        "roof_valley": _roof_tile(max),
+        "roof_saddle": _roof_tile(lambda u, v: max(min(u, v), min(1 - u, 1 - v))),
+    }
+
+
 def picket_fence() -> Mesh:
     picket = slab([(-0.07, 0), (0.07, 0), (0.07, 0.78), (0, 0.9), (-0.07, 0.78)], 0.03, WHITE)
     return picket.row(7, 2 / 7) + join(
@@ -291,7 +345,10 @@ def _plot() -> dict[str, Mesh]:
     mailbox = cushion(0.28, 0.28, 0.46, CORAL, 0.07).at(y=0.95) + box(0.02, 0.2, 0.08, BUTTER).at(0.15, 1.12)
     return {
         "wall": _wall(1, 0, WALL_HEIGHT),
-        "wall_low": _wall(1, 0, 0.9),
+        "wall_low": _wall(1, 0, LOW_WALL_HEIGHT),
+        "wall_top": _wall(1, LOW_WALL_HEIGHT, WALL_HEIGHT),
+        "door_leaf": door_leaf(),
+        "stairs": stairs(),
         "doorway": doorway(),
         "window": window(),
         "floor_wood": boards.at(y=0.02),
@@ -312,4 +369,4 @@ def _plot() -> dict[str, Mesh]:
 
 
 def models() -> dict[str, Mesh | Figure]:
-    return {**_residents(), **_furniture(), **_plot()}
+    return {**_residents(), **_furniture(), **_plot(), **_roof()}

@@ -121,11 +121,28 @@ local function on_own(kind, verb)
   end
 end
 
+---Builds with a verb that takes one point or two.
 ---@param verb string
----@param args fun(me: dee.Me): table
+---@param args table whose points are each an x and a z
 local function build(verb, args)
   return function(me)
-    return me, verb, args(me)
+    local given = {}
+    for name, value in pairs(args) do
+      given[name] = type(value) == "table" and at(me, value[1], value[2]) or value
+    end
+    return me, verb, given
+  end
+end
+
+---@param kind string
+---@param verb string
+local function on_fitting(kind, verb)
+  return function(me)
+    for _, thing in ipairs(me:nearby(kind)) do
+      if (thing.position - at(me, 3, 2)):length() < 3 then
+        return thing, verb
+      end
+    end
   end
 end
 
@@ -133,30 +150,34 @@ local STEPS = {
   function(me)
     return me.fields.lot or lot_for_sale(me), me.fields.lot and "look_after" or "claim"
   end,
-  build("lay_floor", function(me)
-    return { kind = "floorboards", from = at(me, 1, 1), to = at(me, 4, 3) }
-  end),
-  build("draw_wall", function(me)
-    return { from = at(me, 1, 1), to = at(me, 5, 1) }
-  end),
-  build("cut_doorway", function(me)
-    return { at = at(me, 2.5, 1) }
-  end),
-  build("remove_wall", function(me)
-    return { at = at(me, 4.5, 1) }
-  end),
-  build("furnish", function(me)
-    return { kind = "stereo", at = at(me, 1.5, 2.5) }
-  end),
+  build("preview_span", { tool = "draw_wall", from = { 1, 1 }, to = { 5, 1 } }),
+  build("draw_wall", { from = { 1, 1 }, to = { 5, 1 } }),
+  build("lay_floor", { kind = "floorboards", from = { 1, 1 }, to = { 4, 3 } }),
+  build("cut_doorway", { at = { 2.5, 1 } }),
+  build("fit_in_wall", { kind = "door", at = { 2.5, 1 } }),
+  on_fitting("door", "lock"),
+  on_fitting("door", "unlock"),
+  on_fitting("door", "take_out"),
+  build("cut_doorway", { at = { 3.5, 1 } }),
+  build("wall_up", { at = { 3.5, 1 } }),
+  build("remove_wall", { at = { 4.5, 1 } }),
+  build("preview_at", { tool = "furnish", kind = "stereo", at = { 1.5, 2.5 } }),
+  build("end_preview", {}),
+  build("furnish", { kind = "stereo", at = { 1.5, 2.5 } }),
   on_own("stereo", "turn"),
   on_own("stereo", "move"),
   on_own("stereo", "ask_to_dance"),
   on_own("stereo", "sell"),
-  build("furnish", function(me)
-    return { kind = "television", at = at(me, 2, 3.5) }
-  end),
+  build("furnish", { kind = "television", at = { 2, 3.5 } }),
   on_own("television", "ask_to_watch"),
   on_own("television", "sell"),
+  build("draw_wall", { from = { 1, 1 }, to = { 1, 2 } }),
+  build("draw_wall", { from = { 2, 1 }, to = { 2, 2 } }),
+  build("draw_wall", { from = { 1, 2 }, to = { 2, 2 } }),
+  build("put_roof", { kind = "roof", at = { 1.5, 1.5 } }),
+  build("remove_roof", { at = { 1.5, 1.5 } }),
+  build("remove_floor", { from = { 4, 3 }, to = { 4, 3 } }),
+  build("choose_storey", { storey = 0 }),
   function(me)
     return me:nearby("family_home")[1], "look_after"
   end,

@@ -1,5 +1,6 @@
 -- Everything in the catalogue that is not for the kitchen.
 
+local cutaway = require("building.cutaway")
 local furnishing = require("lib.furnishing")
 local pastime = require("lib.pastime")
 
@@ -137,6 +138,11 @@ furnishing.declare("lamp", {
 -- A rug has no body, so it is walked over.
 dee.entity("rug", {
   conceptual = "Furnishing",
-  fields = { price = 30, charm = 2 },
-  visual = { model = "rug.glb", color = "#d6568c", shape = { box = { 3, 0.06, 2 } } },
+  fields = { price = 30, charm = 2, preview_look = { model = "rug.glb", color = "#d6568c" } },
+  visual = {
+    model = "rug.glb",
+    color = "#d6568c",
+    shape = { box = { 3, 0.06, 2 } },
+    states = cutaway.states(),
+  },
 })

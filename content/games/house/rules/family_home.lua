@@ -18,7 +18,21 @@ local WALLS = {
   { 9, 6, 16, 6 },
   { 13, 6, 13, 11 },
 }
-local DOORWAYS = { { 7.5, 11 }, { 10.5, 6 }, { 13, 7.5 } }
+local DOORWAYS = { { 10.5, 6 } }
+local DOORS = { { 7.5, 11 }, { 13, 7.5 } }
+local WINDOWS = { { 4.5, 11 }, { 10.5, 11 } }
+
+-- A den lies over the bedroom and the stairs.
+local DEN = { { 8, 1 }, { 16, 1 }, { 16, 6 }, { 8, 6 } }
+local DEN_WINDOWS = { { 10.5, 1 }, { 13.5, 1 }, { 16, 3.5 } }
+local DEN_FURNITURE = {
+  { "armchair", 14.5, 1.5, SOUTH },
+  { "plant", 15.5, 1.5, SOUTH },
+  { "rug", 13.5, 4, NORTH },
+}
+
+-- A point in each room.
+local ROOFS = { { 4, 8 }, { 14, 8 }, { 12, 3 } }
 
 ---Each with the way that it faces.
 local FURNITURE = {
@@ -27,6 +41,7 @@ local FURNITURE = {
   { "stove", 4.5, 1.5, SOUTH },
   { "counter", 5.5, 1.5, SOUTH },
   { "sink", 6.5, 1.5, SOUTH },
+  { "stairs", 8.5, 4, NORTH },
   { "table", 5, 4, NORTH },
   { "bed", 9.5, 2, SOUTH },
   { "bed", 11.5, 2, SOUTH },
@@ -73,8 +88,26 @@ function FamilyHome:on_spawn()
   for _, doorway in ipairs(DOORWAYS) do
     self:cut_doorway(at(doorway[1], doorway[2]))
   end
+  for kind, places in pairs({ door = DOORS, window = WINDOWS }) do
+    for _, place in ipairs(places) do
+      self:fit_in_wall(kind, at(place[1], place[2]))
+    end
+  end
   for _, object in ipairs(FURNITURE) do
     self:put(object[1], at(object[2], object[3]), object[4])
+  end
+  self:lay_floor("floorboards", at(8, 1), at(15, 5), 1)
+  for index, corner in ipairs(DEN) do
+    self:draw_wall(at(table.unpack(corner)), at(table.unpack(DEN[index % #DEN + 1])), 1)
+  end
+  for _, window in ipairs(DEN_WINDOWS) do
+    self:fit_in_wall("window", at(window[1], window[2]), 1)
+  end
+  for _, object in ipairs(DEN_FURNITURE) do
+    self:put(object[1], at(object[2], object[3]), object[4], 1)
+  end
+  for _, room in ipairs(ROOFS) do
+    self:put_roof("roof", at(room[1], room[2]))
   end
   for place, member in ipairs(FAMILY) do
     self:house(member[1], member[2], member[3], at(4 + 1.5 * place, 8) + { 0, 0.9, 0 })

@@ -10,7 +10,7 @@ local SEAT_HEIGHT_M = require("lib.furnishing").SEAT_HEIGHT_M
 ---@field users table<Resident, integer> each one's seat
 ---@field occupied boolean
 local Furnishing = dee.class("Furnishing", {
-  mixins = { "Furniture" },
+  mixins = { "Furniture", "Overhead" },
   fields = {
     charm = { default = 0 },
     gift = { default = false },
@@ -51,8 +51,9 @@ end
 ---@return dee.Vector
 function Furnishing:point(x, height, z)
   local centre = self.plot:snap(self.type, self.anchor, self.yaw)
+  local floor = self.plot.corner.y + self.storey * self.plot.storey_height
   local sin, cos = math.sin(math.rad(self.yaw)), math.cos(math.rad(self.yaw))
-  return dee.vector(centre.x + x * cos + z * sin, self.plot.corner.y + height, centre.z - x * sin + z * cos)
+  return dee.vector(centre.x + x * cos + z * sin, floor + height, centre.z - x * sin + z * cos)
 end
 
 ---@param resident Resident

@@ -23,6 +23,9 @@ local Home = dee.class("Home", {
     gifts = { default = {} },
     wall_type = { default = "low_wall" },
     doorway_type = { default = "door_frame" },
+    storeys = { default = 2 },
+    storey_height = { default = 2.5 },
+    cutaway = { default = true },
   },
 })
 
@@ -124,7 +127,7 @@ function Home:free_corner()
       local here, front = x .. "," .. z, x .. "," .. (z + 1)
       local back = self.walls[here .. ",x"]
       local is_free = not (self.objects[here] or self.objects[front] or self.walls[front .. ",x"])
-      if is_free and self.floors[here] and back and back.type ~= self.doorway_type then
+      if is_free and self.floors[here] and back and not back:is("doorway") then
         return self.corner + { x + 0.5, 0, z + 0.5 }
       end
     end

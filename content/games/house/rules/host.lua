@@ -5,14 +5,14 @@ local panels = require("lib.panels")
 
 local PAY_EVERY_S = 60
 
----@class Host: Builder
+---@class Host: CutawayViewer
 ---@field plot Home
 ---@field minding Home? their plot, while they are playing
 ---@field lot Home? the one that they own
 ---@field chosen Resident?
 ---@field directing string
 local Host = dee.class("Host", {
-  mixins = { "Builder" },
+  mixins = { "CutawayViewer" },
   fields = {
     coins = { default = 600 },
     minding = { type = "entity", index = true },
@@ -41,12 +41,19 @@ function Host:show_catalogue()
   dee.open(self, "catalogue")
 end
 
+function Host:hide_catalogue()
+  dee.close(self, "catalogue")
+end
+
 function Host:collect_wage()
   self:earn(self.plot:wage())
 end
 
 ---@param home Home
 function Host:look_after(home)
+  if self.plot ~= home then
+    self:leave_plot()
+  end
   self.plot, self.minding = home, home
   self:choose(home:residents()[1])
 end

@@ -1,6 +1,7 @@
 -- A meal goes from the fridge to the stove to the table, and its dishes go to the sink. No step names the
 -- next: what a resident carries is an urge, and whatever offers to satisfy that is the next step.
 
+local cutaway = require("building.cutaway")
 local furnishing = require("lib.furnishing")
 local pastime = require("lib.pastime")
 
@@ -95,11 +96,13 @@ pastime(Table, "dine", {
       resident:feel("A good meal", 8, 120)
       self.dishes =
         dee.spawn("dishes", { at = self:point(0, TABLE_TOP_M + 0.06, 0), fields = { plot = self.plot } })
+      self.dishes:on_storey_reached(self.plot, self.storey)
     end
   end,
 })
 
-local Dishes = dee.class("Dishes", { fields = { plot = { type = "entity", see = "all" } } })
+local Dishes =
+  dee.class("Dishes", { mixins = { "Overhead" }, fields = { plot = { type = "entity", see = "all" } } })
 
 pastime(Dishes, "clear", {
   label = "Wash up",
@@ -172,5 +175,6 @@ dee.entity("dishes", {
     label = "Dirty dishes",
     shape = { box = { 0.6, 0.12, 0.5 } },
     offset = { 0, -0.06, 0 },
+    states = cutaway.states(),
   },
 })

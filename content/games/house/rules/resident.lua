@@ -1,5 +1,6 @@
 -- Someone who lives in a home. What they choose to do is up to their brain; here is what it does to them.
 
+local cutaway = require("building.cutaway")
 local furnishing = require("lib.furnishing")
 local panels = require("lib.panels")
 local pastime = require("lib.pastime")
@@ -45,7 +46,7 @@ local SMALL_TALK = {
 ---@field wish string? a type of furniture
 ---@field next_wish number
 local Resident = dee.class("Resident", {
-  mixins = { "Motivated" },
+  mixins = { "Motivated", "Overhead", "StoreyWalker" },
   fields = {
     plot = { type = "entity", see = "all", index = true },
     called = { default = "Someone", see = "all" },
@@ -215,6 +216,9 @@ for load, how in pairs(LOADS) do
 end
 for _, prop in ipairs({ "book.glb", "meal.glb", "mug.glb" }) do
   table.insert(states, holding("prop", prop, prop))
+end
+for _, state in ipairs(cutaway.states({ parts = { marker = false } })) do
+  table.insert(states, state)
 end
 
 dee.entity("resident", {

@@ -10,6 +10,8 @@ local goods = require("items.goods")
 ---@field plot Plot?
 ---@field anchor dee.Vector where it was asked to be; its snapped centre would creep with every turn
 ---@field yaw number
+---@field storey integer
+---@field preview_look { model: string?, color: string?, scale: dee.Scale? } what a preview draws of it
 ---@field cells string[]
 local Furniture = dee.class("Furniture", {
   fields = {
@@ -20,6 +22,8 @@ local Furniture = dee.class("Furniture", {
     plot = { type = "entity", see = "all" },
     anchor = { type = "vector" },
     yaw = { default = 0 },
+    storey = { type = "integer", default = 0 },
+    preview_look = { default = {} },
     cells = { default = {} },
   },
 })
@@ -81,21 +85,28 @@ end
 ---@param at dee.Point
 ---@param yaw number
 ---@param builder dee.Entity
-function Furniture:shift(at, yaw, builder)
+---@param storey? integer
+function Furniture:shift(at, yaw, builder, storey)
   local plot = assert(self.plot)
-  local move =
-    { anchor = at, yaw = yaw, from = { table.unpack(self.cells) }, to = plot:reserve(self, at, yaw) }
+  local move = { anchor = at, yaw = yaw, storey = storey or self.storey, from = { table.unpack(self.cells) } }
+  move.to = plot:reserve(self, at, yaw, move.storey)
   table.move(move.to, 1, #move.to, #self.cells + 1, self.cells)
-  self.body:move_to({ at = plot:snap(self.type, at, yaw), yaw = yaw }, "hear_shift", move, builder)
+  self.body:move_to(
+    { at = plot:snap(self.type, at, yaw, move.storey), yaw = yaw },
+    "hear_shift",
+    move,
+    builder
+  )
 end
 
 ---@param result dee.Result
----@param move { anchor: dee.Vector, yaw: number, from: string[], to: string[] }
+---@param move { anchor: dee.Vector, yaw: number, storey: integer?, from: string[], to: string[] }
 ---@param builder dee.Entity
 function Furniture:hear_shift(result, move, builder)
   self:cover(result.ok and move.to or move.from)
   if result.ok then
-    self.anchor, self.yaw = move.anchor, move.yaw
+    self.anchor, self.yaw, self.storey = move.anchor, move.yaw, move.storey or 0
+    dee.notify(self, "on_storey_reached", self.plot, self.storey)
   elseif builder:exists() then
     builder:tell("Someone is in the way.")
   end
@@ -124,7 +135,7 @@ Furniture:verb("move", {
   args = { to = { type = "vector" } },
   when = changeable,
   run = function(self, actor, args)
-    self:shift(args.to, self.yaw, actor)
+    self:shift(args.to, self.yaw, actor, self.plot:storey_at(args.to))
   end,
 })
 

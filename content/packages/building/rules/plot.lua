@@ -1,14 +1,17 @@
 -- A plot of land, and the grid of what stands on it. The rules know no positions, so the plot keeps its own
--- map.
---
--- The cell (x, z) is the square metre that starts x and z metres from the plot's corner. A wall stands on a
--- cell's near edge, and runs along "x" or along "z".
+-- maps, whose keys are those of `grid`.
 
+local Plan = require("building.plan")
+local cutaway = require("building.cutaway")
+local framing = require("building.framing")
 local goods = require("items.goods")
+local grid = require("building.grid")
 local levelling = require("building.levelling")
+local planners = require("building.planners")
+local roofs = require("building.roofs")
 
 local MOST_CELLS = 64
-local FLOOR_HEIGHT_M = 0.01
+local MOST_STOREYS = 4
 
 ---@class Plot: dee.Class
 ---@field corner dee.Vector
@@ -22,9 +25,15 @@ local FLOOR_HEIGHT_M = 0.01
 ---@field pieces_built integer
 ---@field wall_type string
 ---@field doorway_type string
+---@field storeys integer
+---@field storey_height number
+---@field cutaway boolean
+---@field built_upward boolean whether it may have anything above the ground storey
 ---@field objects table<string, Furniture> by cell
 ---@field walls table<string, Piece> by edge
 ---@field floors table<string, Piece> by cell
+---@field roof_tiles table<string, PlotRoof> by the cell whose floor they take the place of
+---@field framing table<string, dee.Entity>
 local Plot = dee.class("Plot", {
   fields = {
     corner = { type = "vector", see = "all" },
@@ -38,41 +47,34 @@ local Plot = dee.class("Plot", {
     pieces_built = { type = "integer", default = 0 },
     wall_type = { default = "wall" },
     doorway_type = { default = "doorway" },
+    storeys = { type = "integer", default = 1, min = 1, max = MOST_STOREYS },
+    storey_height = { default = grid.STOREY_M, min = 2 },
+    cutaway = { default = false },
+    built_upward = { default = false },
     objects = { default = {} },
     walls = { default = {} },
     floors = { default = {} },
+    roof_tiles = { default = {} },
+    framing = { default = {} },
   },
 })
 
----@param ... integer|string a cell's x and z and, for an edge, its direction
----@return string
-local function key(...)
-  return table.concat({ ... }, ",")
-end
-
----@param number number
----@return integer
-local function round(number)
-  return math.floor(number + 0.5)
-end
-
 ---Levels its land the first time that it is needed, so that a plot for sale leaves the hill as it was.
----@param plot Plot
 ---@return dee.Vector corner at floor height
-local function floor_corner(plot)
-  if plot.on_ground and not plot.land_levelled and plot.world.has_terrain then
-    local corner = plot.corner
-    local height = levelling.level(plot.world, corner, plot.width, plot.depth)
-    plot.corner, plot.land_levelled = dee.vector(corner.x, height, corner.z), true
+function Plot:floor_corner()
+  if self.on_ground and not self.land_levelled and self.world.has_terrain then
+    local corner = self.corner
+    local height = levelling.level(self.world, corner, self.width, self.depth)
+    self.corner, self.land_levelled = dee.vector(corner.x, height, corner.z), true
   end
-  return plot.corner
+  return self.corner
 end
 
 ---A designer may have moved it, or made it larger.
 function Plot:on_fields_edited()
   if self.land_levelled then
     self.land_levelled = false
-    floor_corner(self)
+    self:floor_corner()
   end
 end
 
@@ -84,14 +86,33 @@ function Plot:measure(point)
   return offset.x, offset.z
 end
 
+---@return integer
+function Plot:top_storey()
+  return math.min(self.storeys, self.cutaway and cutaway.MOST_STOREYS or MOST_STOREYS) - 1
+end
+
+---@param point dee.Point
+---@return integer storey the highest that has a floor under the point, or else the ground
+function Plot:storey_at(point)
+  local offset = dee.vector(point) - self.corner
+  for storey = self:top_storey(), 1, -1 do
+    local is_above = offset.y > storey * self.storey_height - grid.SLAB_M / 2
+    if is_above and self.floors[grid.key(math.floor(offset.x), math.floor(offset.z), storey)] then
+      return storey
+    end
+  end
+  return 0
+end
+
 ---Refuses a rectangle of cells, or with no width or depth a line, that is not all on the plot.
 ---@param x integer
 ---@param z integer
 ---@param width integer
 ---@param depth integer
 function Plot:require_within(x, z, width, depth)
-  if x < 0 or z < 0 or x + width > self.width or z + depth > self.depth then
-    dee.refuse("That is outside the plot.")
+  local plan = Plan.new(self)
+  if not plan:keep_within(x, z, width, depth, 0) then
+    dee.refuse(assert(plan.problem))
   end
 end
 
@@ -101,28 +122,37 @@ function Plot:admits(builder)
   return builder == self.owner
 end
 
+---@param plot Plot
+---@param plan Plan
+---@param buyer? Builder
+---@return integer cost
+local function carry_out(plot, plan, buyer)
+  plan:carry_out(buyer)
+  if plot.built_upward and plan.steps[1] then
+    framing.update(plot)
+  end
+  if next(plan.planned.roof_tiles) then
+    roofs.reshape(plot)
+  end
+  return plan.cost
+end
+
 -- Furniture
 
 ---Marks the cells that an object would cover, or refuses.
 ---@param object Furniture
 ---@param at dee.Point about where its centre goes
 ---@param yaw number a multiple of 90
+---@param storey? integer
 ---@return string[] cells
-function Plot:reserve(object, at, yaw)
-  local x, z, width, depth = self:footprint(object.type, at, yaw)
-  local cells = {}
-  for i = x, x + width - 1 do
-    for j = z, z + depth - 1 do
-      if (self.objects[key(i, j)] or object) ~= object then
-        dee.refuse("Something is there already.")
-      elseif (i > x and self.walls[key(i, j, "z")]) or (j > z and self.walls[key(i, j, "x")]) then
-        dee.refuse("A wall is in the way.")
-      end
-      self.objects[key(i, j)] = object
-      table.insert(cells, key(i, j))
-    end
+function Plot:reserve(object, at, yaw, storey)
+  local order = { kind = object.type, at = at, yaw = yaw, storey = storey or 0, object = object }
+  local plan = planners.furnish(self, order)
+  carry_out(self, plan)
+  for _, cell in ipairs(plan.cells) do
+    self.objects[cell] = object
   end
-  return cells
+  return plan.cells
 end
 
 ---@param kind string
@@ -132,151 +162,132 @@ end
 ---@return integer z
 ---@return integer width
 ---@return integer depth
-function Plot:footprint(kind, at, yaw)
+function Plot:cells_under(kind, at, yaw)
   local size = dee.type(kind).size or dee.vector(1, 0, 1)
-  local width, depth = math.ceil(size.x), math.ceil(size.z)
+  -- The parts of a compound shape may add up to a hair over a whole number.
+  local width, depth = math.ceil(size.x - 1e-6), math.ceil(size.z - 1e-6)
   if yaw % 180 ~= 0 then
     width, depth = depth, width
   end
   local x, z = self:measure(at)
-  local left, near = round(x - width / 2), round(z - depth / 2)
-  self:require_within(left, near, width, depth)
-  return left, near, width, depth
+  return grid.round(x - width / 2), grid.round(z - depth / 2), width, depth
 end
 
 ---@param kind string
 ---@param at dee.Point
 ---@param yaw number
+---@param storey? integer
 ---@return dee.Vector centre of an object of that type, snapped to the grid and standing on the floor
-function Plot:snap(kind, at, yaw)
-  local x, z, width, depth = self:footprint(kind, at, yaw)
+function Plot:snap(kind, at, yaw, storey)
+  local x, z, width, depth = self:cells_under(kind, at, yaw)
+  self:require_within(x, z, width, depth)
   local size = dee.type(kind).size
-  return floor_corner(self) + dee.vector(x + width / 2, size and size.y / 2 or 0, z + depth / 2)
+  local height = (storey or 0) * self.storey_height + (size and size.y / 2 or 0)
+  return self:floor_corner() + dee.vector(x + width / 2, height, z + depth / 2)
 end
 
 ---@param kind string
 ---@param at dee.Point
 ---@param yaw? number
+---@param storey? integer
 ---@return Furniture
-function Plot:put(kind, at, yaw)
-  yaw = round((yaw or 0) / 90) * 90 % 360
-  local centre = self:snap(kind, at, yaw)
-  local fields = { plot = self, anchor = at, yaw = yaw, price_paid = 0 }
+function Plot:put(kind, at, yaw, storey)
+  yaw, storey = grid.round((yaw or 0) / 90) * 90 % 360, storey or 0
+  local centre = self:snap(kind, at, yaw, storey)
+  local fields = { plot = self, anchor = at, yaw = yaw, storey = storey, price_paid = 0 }
   local object = dee.spawn(kind, { at = centre, yaw = yaw, world = self.world, fields = fields })
   ---@cast object Furniture
-  object.cells = self:reserve(object, at, yaw)
+  object.cells = self:reserve(object, at, yaw, storey)
+  dee.notify(object, "on_storey_reached", self, storey)
   return object
 end
 
--- Walls and floors
+-- Walls, floors and roofs. Those that build return the cost, and take no payment.
 
----Fills a place in `walls` or `floors`, unless it holds that type already.
----@param map table<string, Piece>
----@param place string
----@param kind string
----@param offset dee.Vector
----@param yaw number
----@return integer cost
-function Plot:set_piece(map, place, kind, offset, yaw)
-  local old = map[place]
-  if old and old:exists() then
-    if old.type == kind then
-      return 0
-    end
-    old:destroy()
-  end
-  self.pieces_built = self.pieces_built + 1
-  local at = floor_corner(self) + offset
-  map[place] = dee.spawn(kind, { at = at, yaw = yaw, world = self.world }) --[[@as Piece]]
-  return map[place].price
-end
-
+---Puts a piece of any type on one edge of the ground storey, in place of what is there.
 ---@param x integer
 ---@param z integer
 ---@param along "x"|"z"
 ---@param kind string
 ---@return integer cost
 function Plot:set_wall(x, z, along, kind)
-  local dx, dz = along == "x" and 1 or 0, along == "z" and 1 or 0
-  self:require_within(x, z, dx, dz)
-  local beside = self.objects[key(x, z)]
-  if beside and beside == self.objects[key(x - dz, z - dx)] then
-    dee.refuse("Furniture is in the way.")
+  local plan, from = Plan.new(self), self.corner + { x, 0, z }
+  if plan:has("walls", grid.key(x, z, 0, along)) then
+    plan:build("walls", grid.key(x, z, 0, along), kind)
+  else
+    local to = from + (along == "x" and { 1, 0, 0 } or { 0, 0, 1 })
+    plan = planners.draw_wall(self, { kind = kind, from = from, to = to, storey = 0 })
   end
-  local offset = dee.vector(x + dx / 2, dee.type(self.wall_type).size.y / 2, z + dz / 2)
-  return self:set_piece(self.walls, key(x, z, along), kind, offset, dz * 90)
+  return carry_out(self, plan)
 end
 
----Draws along whichever axis the points are further apart on. Doorways that are there stay.
 ---@param from dee.Point
 ---@param to dee.Point
+---@param storey? integer
 ---@return integer cost
-function Plot:draw_wall(from, to)
-  local x, z = self:measure(from)
-  local far_x, far_z = self:measure(to)
-  local along = math.abs(far_x - x) >= math.abs(far_z - z) and "x" or "z"
-  local first, last = round(along == "x" and x or z), round(along == "x" and far_x or far_z)
-  if first == last then
-    dee.refuse("A wall is at least a metre long.")
-  end
-  local cost = 0
-  for step = math.min(first, last), math.max(first, last) - 1 do
-    local i, j = along == "x" and step or round(x), along == "z" and step or round(z)
-    if not self.walls[key(i, j, along)] then
-      cost = cost + self:set_wall(i, j, along, self.wall_type)
-    end
-  end
-  return cost
+function Plot:draw_wall(from, to, storey)
+  return carry_out(self, planners.draw_wall(self, { from = from, to = to, storey = storey or 0 }))
 end
 
 ---@param at dee.Point
----@return integer x
----@return integer z
----@return "x"|"z" along
-function Plot:wall_near(at)
-  local x, z = self:measure(at)
-  local along_x = self.walls[key(math.floor(x), round(z), "x")]
-  local along_z = self.walls[key(round(x), math.floor(z), "z")]
-  if along_x and (not along_z or math.abs(z - round(z)) <= math.abs(x - round(x))) then
-    return math.floor(x), round(z), "x"
-  elseif not along_z then
-    dee.refuse("There is no wall there.")
-  end
-  return round(x), math.floor(z), "z"
-end
-
----@param at dee.Point
+---@param storey? integer
 ---@return integer cost
-function Plot:cut_doorway(at)
-  local x, z, along = self:wall_near(at)
-  return self:set_wall(x, z, along, self.doorway_type)
+function Plot:cut_doorway(at, storey)
+  return carry_out(self, planners.cut_doorway(self, { at = at, storey = storey or 0 }))
+end
+
+---@param kind string a door or a window
+---@param at dee.Point
+---@param storey? integer
+---@param buyer? Builder
+---@return integer cost
+function Plot:fit_in_wall(kind, at, storey, buyer)
+  return carry_out(self, planners.fit_in_wall(self, { kind = kind, at = at, storey = storey or 0 }), buyer)
+end
+
+---Puts the wall back in place of a door, a doorway or a window.
+---@param at dee.Point
+---@param storey? integer
+function Plot:wall_up(at, storey)
+  carry_out(self, planners.wall_up(self, { at = at, storey = storey or 0 }))
 end
 
 ---@param at dee.Point
-function Plot:remove_wall(at)
-  local edge = key(self:wall_near(at))
-  if self.walls[edge]:exists() then
-    self.walls[edge]:destroy()
-  end
-  self.walls[edge] = nil
+---@param storey? integer
+function Plot:remove_wall(at, storey)
+  carry_out(self, planners.remove_wall(self, { at = at, storey = storey or 0 }))
 end
 
 ---@param kind string
 ---@param from dee.Point in one corner's cell
 ---@param to dee.Point in the opposite corner's
+---@param storey? integer
 ---@return integer cost
-function Plot:lay_floor(kind, from, to)
-  local x, z = self:measure(from)
-  local far_x, far_z = self:measure(to)
-  local cost = 0
-  for i = math.floor(math.min(x, far_x)), math.floor(math.max(x, far_x)) do
-    for j = math.floor(math.min(z, far_z)), math.floor(math.max(z, far_z)) do
-      self:require_within(i, j, 1, 1)
-      cost = cost
-        + self:set_piece(self.floors, key(i, j), kind, dee.vector(i + 0.5, FLOOR_HEIGHT_M, j + 0.5), 0)
-    end
-  end
-  return cost
+function Plot:lay_floor(kind, from, to, storey)
+  return carry_out(
+    self,
+    planners.lay_floor(self, { kind = kind, from = from, to = to, storey = storey or 0 })
+  )
+end
+
+---@param from dee.Point
+---@param to dee.Point
+---@param storey? integer
+function Plot:remove_floor(from, to, storey)
+  carry_out(self, planners.remove_floor(self, { from = from, to = to, storey = storey or 0 }))
+end
+
+---@param kind string
+---@param at dee.Point in or over a room
+---@param buyer? Builder
+---@return integer cost
+function Plot:put_roof(kind, at, buyer)
+  return carry_out(self, planners.put_roof(self, { kind = kind, at = at, storey = 0 }), buyer)
+end
+
+---@param at dee.Point
+function Plot:remove_roof(at)
+  carry_out(self, planners.remove_roof(self, { at = at, storey = 0 }))
 end
 
 -- Owning
@@ -284,6 +295,9 @@ end
 ---Removes everything. What is stored in the furniture goes back to players, and each buyer is refunded.
 ---@return integer refund for the furniture that is the owner's
 function Plot:clear()
+  for _, thing in ipairs(self:contents()) do
+    dee.notify(thing, "on_plot_cleared")
+  end
   local refund = 0
   while next(self.objects) do
     local object = self.objects[next(self.objects)]
@@ -301,14 +315,15 @@ function Plot:clear()
     end
     object:destroy()
   end
-  for _, map in ipairs({ self.walls, self.floors }) do
+  for _, map in ipairs({ self.walls, self.floors, self.roof_tiles }) do
     for _, piece in pairs(map) do
       if piece:exists() then
-        piece:destroy()
+        piece:demolish()
       end
     end
   end
-  self.walls, self.floors = {}, {}
+  self.walls, self.floors, self.roof_tiles, self.built_upward = {}, {}, {}, false
+  framing.update(self)
   return refund
 end
 
@@ -322,7 +337,7 @@ Plot:verb("claim", {
   end,
   run = function(self, actor)
     actor:pay(self.price)
-    floor_corner(self)
+    self:floor_corner()
     self.owner, self.price_paid, actor.plot = actor, self.price, self
     actor:tell("The plot is yours. Choose Build to begin.")
     dee.notify(actor, "on_deed", "claim", self, 1)
@@ -354,6 +369,7 @@ function Plot:vacate()
   if owner and owner:exists() then
     owner:earn(refund + (self.price_paid or self.price))
     owner.plot = owner.plot ~= self and owner.plot or nil
+    dee.notify(owner, "leave_plot")
   end
   self.owner, self.price_paid = nil, nil
 end

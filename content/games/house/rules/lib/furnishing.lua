@@ -1,5 +1,7 @@
 -- Declares a type of furniture from its model and its size.
 
+local cutaway = require("building.cutaway")
+
 local SEAT_HEIGHT_M = 0.45
 
 ---@class FurnishingKeys
@@ -18,6 +20,15 @@ function furnishing.declare(name, keys)
   for key, value in pairs(keys.visual or {}) do
     visual[key] = value
   end
+  -- Upstairs, it vanishes with its parts and its light for a player who is below.
+  local states, hidden = visual.states or {}, { parts = {}, light = visual.light and { strength = 0 } }
+  for _, look in ipairs({ visual, states[1] and states[1].look }) do
+    for part in pairs(look.parts or {}) do
+      hidden.parts[part] = false
+    end
+  end
+  visual.states = table.move(cutaway.states(hidden), 1, 3, #states + 1, states)
+  keys.fields.preview_look = { model = visual.model, color = visual.color, scale = visual.scale }
   dee.entity(name, {
     conceptual = keys.class or "Furnishing",
     fields = keys.fields,

@@ -8,7 +8,8 @@ dee.entity("player", {
 
 ---@class Lot: Plot
 ---@field guest Builder? who may build there besides its owner
-local Lot = dee.class("Lot", { extends = "Plot", fields = { guest = { type = "entity" } } })
+local Lot =
+  dee.class("Lot", { extends = "Plot", fields = { guest = { type = "entity" }, storeys = { default = 3 } } })
 
 function Lot:admits(builder)
   return builder == self.owner or builder == self.guest
@@ -36,3 +37,7 @@ dee.entity("wardrobe", {
 })
 
 dee.entity("oak_floor", { extends = "floor", fields = { price = 3 } })
+dee.entity("oak_door", { extends = "plot_door", fields = { price = 40 } })
+dee.entity("sash_window", { extends = "plot_window", fields = { price = 20 } })
+dee.entity("stairs", { extends = "plot_stairs", fields = { price = 80 } })
+dee.entity("slates", { extends = "plot_roof", fields = { price = 4 } })
