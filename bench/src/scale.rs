@@ -17,24 +17,27 @@ const BODIES_AT_ONCE: u64 = 10_000;
 const STEPS: u64 = 300;
 /// Zones count as placed once none has moved for this long, which is more than a moved zone is made to stay.
 const PLACED_AFTER: Duration = Duration::from_secs(23);
-/// One node only has to load its zones.
-const ARRIVED_AFTER: Duration = Duration::from_secs(4);
 const PLACEMENT_TIMEOUT: Duration = Duration::from_secs(90);
 const STEPPING_TIMEOUT: Duration = Duration::from_secs(300);
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 pub fn scale(bodies: u64) -> Result<Json> {
-    let (one, two, eight) = (scattered(bodies, 1)?, scattered(bodies, 2)?, scattered(bodies, 8)?);
+    let (two, eight) = (Scattered::measure(bodies, 2)?, Scattered::measure(bodies, 8)?);
     let (wide, narrow) = (Pile::measure(Scene::WidePour)?, Pile::measure(Scene::Pour)?);
     Ok(json!({
         "bodies": bodies,
-        "busiest_ratio_2": figure(two / one),
-        "busiest_ratio_8": figure(eight / one),
+        "busiest_ratio_2": figure(two.busiest_ms / two.alone_ms),
+        "busiest_ratio_8": figure(eight.busiest_ms / eight.alone_ms),
         "pile_ratio_2": figure(wide.split.busiest_cpu_ms / wide.alone.busiest_cpu_ms),
         "narrow_pile_ratio_2": figure(narrow.split.busiest_cpu_ms / narrow.alone.busiest_cpu_ms),
         "pile_threads_ratio": figure(wide.threaded.elapsed_ms / wide.alone.elapsed_ms),
         "narrow_pile_threads_ratio": figure(narrow.threaded.elapsed_ms / narrow.alone.elapsed_ms),
-        "busiest_ms_per_step": { "1": figure(one), "2": figure(two), "8": figure(eight) },
+        "busiest_ms_per_step": {
+            "1": figure(two.alone_ms),
+            "2": figure(two.busiest_ms),
+            "8": figure(eight.busiest_ms),
+            "1_beside_8": figure(eight.alone_ms),
+        },
         "pile_ms_per_step": wide.times(),
         "narrow_pile_ms_per_step": narrow.times(),
     }))
@@ -70,20 +73,40 @@ impl Pile {
     }
 }
 
+/// The CPU of a step on the busiest of several nodes, and on a lone node that steps the same scene beside them.
+struct Scattered {
+    busiest_ms: f64,
+    alone_ms: f64,
+}
+
+impl Scattered {
+    /// The two worlds run at once. A shared machine's speed drifts by a third within a minute, and a step grows dearer
+    /// as the bodies mix, so a lone node that was measured first would be compared with neither the same machine nor
+    /// the same scene.
+    fn measure(bodies: u64, nodes: usize) -> Result<Self> {
+        progress(format_args!("{bodies} bodies on {nodes} nodes, beside the same on one"));
+        let (mut alone, mut split) = (scatter(bodies, 1)?, scatter(bodies, nodes)?);
+        wait_until_placed(&mut split)?;
+        let before = alone.usage()?;
+        let (split_usage, cost) = measure(&mut split)?;
+        let alone_usage = alone.usage()?.since(&before)?;
+        for usage in [&split_usage, &alone_usage] {
+            let awake: u64 = usage.dynamic_nodes().map(|node| node.report.awake).sum();
+            ensure!(awake * 10 >= bodies * 9, "only {awake} of {bodies} bodies were still awake");
+        }
+        Ok(Self { busiest_ms: cost.busiest_cpu_ms, alone_ms: busiest_cpu_ms(&alone_usage) })
+    }
+}
+
 /// Each node has one thread. A lone one would otherwise spend CPU on a second, which would flatter the others.
-fn scattered(bodies: u64, nodes: usize) -> Result<f64> {
-    progress(format_args!("{bodies} bodies, {nodes}-node"));
+fn scatter(bodies: u64, nodes: usize) -> Result<World> {
     let options = ["--dynamic", &nodes.to_string(), "--unpaced", "--physics-threads", "1"];
     let mut world = World::start("scale", &[], &options)?;
     for first in (0..bodies).step_by(BODIES_AT_ONCE as usize) {
         let last = (first + BODIES_AT_ONCE).min(bodies) - 1;
         world.operator().eval(&format!("dee.find('field'):scatter({first}, {last}, {bodies})"))?;
     }
-    wait_until_placed(&mut world, if nodes > 1 { PLACED_AFTER } else { ARRIVED_AFTER })?;
-    let (usage, cost) = measure(&mut world)?;
-    let awake: u64 = usage.dynamic_nodes().map(|node| node.report.awake).sum();
-    ensure!(awake * 10 >= bodies * 9, "only {awake} of {bodies} bodies were still awake");
-    Ok(cost.busiest_cpu_ms)
+    Ok(world)
 }
 
 fn pour(scene: Scene, nodes: usize, threads: &str) -> Result<StepCost> {
@@ -93,9 +116,9 @@ fn pour(scene: Scene, nodes: usize, threads: &str) -> Result<StepCost> {
     Ok(measure(testbed.world())?.1)
 }
 
-fn wait_until_placed(world: &mut World, still_for: Duration) -> Result<()> {
+fn wait_until_placed(world: &mut World) -> Result<()> {
     let (started, mut changed, mut placement) = (Instant::now(), Instant::now(), Vec::new());
-    while changed.elapsed() < still_for && started.elapsed() < PLACEMENT_TIMEOUT {
+    while changed.elapsed() < PLACED_AFTER && started.elapsed() < PLACEMENT_TIMEOUT {
         std::thread::sleep(POLL_INTERVAL);
         let now = Vec::from_iter(world.operator().status()?.nodes.into_iter().map(|node| node.zones));
         if now != placement {
@@ -113,12 +136,15 @@ fn measure(world: &mut World) -> Result<(Usage, StepCost)> {
         let usage = world.usage()?.since(&before)?;
         let steps = usage.dynamic_nodes().map(|node| node.report.steps).min().context("no dynamic node")?;
         if steps >= STEPS {
-            let costs =
-                usage.dynamic_nodes().map(|node| node.cpu.as_secs_f64() * 1e3 / node.report.steps as f64);
             let elapsed_ms = (usage.at - before.at).as_secs_f64() * 1e3 / steps as f64;
-            let cost = StepCost { busiest_cpu_ms: costs.fold(0.0, f64::max), elapsed_ms };
+            let cost = StepCost { busiest_cpu_ms: busiest_cpu_ms(&usage), elapsed_ms };
             return Ok((usage, cost));
         }
         ensure!(before.at.elapsed() < STEPPING_TIMEOUT, "a node has stopped stepping");
     }
+}
+
+fn busiest_cpu_ms(usage: &Usage) -> f64 {
+    let costs = usage.dynamic_nodes().map(|node| node.cpu.as_secs_f64() * 1e3 / node.report.steps as f64);
+    costs.fold(0.0, f64::max)
 }

@@ -129,9 +129,9 @@ impl Neighbours {
         !self.deferred.is_empty()
     }
 
-    /// The earliest tick that an unread message is for.
-    pub(crate) fn earliest_unread(&self) -> Option<Tick> {
-        self.sites.values().filter_map(|neighbour| Some(neighbour.inbox.front()?.tick)).min()
+    /// The tick that each neighbour's first unread message is for.
+    pub(crate) fn unread_ticks(&self) -> impl Iterator<Item = Tick> {
+        self.sites.values().filter_map(|neighbour| Some(neighbour.inbox.front()?.tick))
     }
 
     /// Whether a neighbour's states for `cx.tick` are still to come.

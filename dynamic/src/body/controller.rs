@@ -60,6 +60,9 @@ pub(crate) struct CharacterController {
     pub(crate) weapon_grace_until: Time,
     pub(crate) claims: MoveClaims,
     inputs: VecDeque<Input>,
+    /// The last two ticks for which inputs came, latest first, and how many. A step that is taken late sees only the
+    /// inputs that it would have seen on time.
+    arrivals: [(Tick, usize); TICKS_PER_ROUND as usize - 1],
     /// Each step uses up one tick. This is the last tick used.
     pub(crate) last_used_tick: Tick,
     /// How many more ticks it will wait for an input.
@@ -86,6 +89,7 @@ impl CharacterController {
             weapon_grace_until: Time::default(),
             claims: MoveClaims::default(),
             inputs: VecDeque::new(),
+            arrivals: Default::default(),
             last_used_tick: Tick::default(),
             wait_ticks: 0,
             fall: FallDelay::default(),
@@ -98,8 +102,8 @@ impl CharacterController {
         self.wait_ticks = INPUT_WAIT_TICKS;
     }
 
-    /// Takes those inputs of a run that come next. A run that would leave a gap is ignored.
-    pub(crate) fn receive(&mut self, gateway: NodeId, run: &InputRun) {
+    /// Takes those inputs of a run that come next, in time for `tick`. A run that would leave a gap is ignored.
+    pub(crate) fn receive(&mut self, tick: Tick, gateway: NodeId, run: &InputRun) {
         let known = usize::try_from(self.applied.plus(self.inputs.len() + 1).after(run.first));
         let fresh = !self.gateways.contains(&gateway);
         self.gateways.extend(fresh.then_some(gateway));
@@ -110,7 +114,13 @@ impl CharacterController {
         }
         if let Ok(known) = known {
             let room = MAX_UNAPPLIED_INPUTS - self.inputs.len();
-            self.inputs.extend(run.inputs.iter().skip(known).take(room));
+            let new = run.inputs.iter().skip(known).take(room);
+            if self.arrivals[0].0 != tick {
+                self.arrivals.rotate_right(1);
+                self.arrivals[0] = (tick, 0);
+            }
+            self.arrivals[0].1 += new.len();
+            self.inputs.extend(new);
             if let Some(claim) =
                 run.claim.as_ref().filter(|_| (known + 1..=known + room).contains(&run.inputs.len()))
             {
@@ -144,7 +154,7 @@ impl CharacterController {
     /// The same for [`Self::receive`].
     #[inline]
     pub(crate) fn prefetch_inputs(&self) {
-        black_box((self.received(), self.gateways.len(), self.published.is_some()));
+        black_box((self.received(), self.gateways.len(), self.published.is_some(), self.arrivals[0].0));
     }
 
     /// The same for publishing its state.
@@ -190,10 +200,12 @@ impl CharacterController {
         if !falling {
             self.fall = FallDelay::default();
         }
-        if self.inputs.is_empty() {
+        let later: usize = self.arrivals.iter().filter(|(at, _)| *at > tick).map(|(_, count)| count).sum();
+        let waiting = self.inputs.len().saturating_sub(later);
+        if waiting == 0 {
             return self.steps_without_input(taken, falling).then_some((idle, false));
         }
-        let wanted = taken == 0 || (taken < MAX_STEPS_PER_TICK && self.inputs.len() > JITTER_INPUTS);
+        let wanted = taken == 0 || (taken < MAX_STEPS_PER_TICK && waiting > JITTER_INPUTS);
         if !wanted || self.last_used_tick >= tick {
             return None;
         }

@@ -13,6 +13,7 @@ use dee_model::catalog::BodyKind;
 use dee_model::ids::{EntityId, NodeId};
 use dee_model::input::{Input, InputNumber, MovementState};
 use dee_model::space::{Bounds, Pose, Vector, in_range, yaw_of, yawed};
+use dee_model::time::Tick;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
@@ -74,19 +75,19 @@ pub(crate) fn take_over(cx: &NodeContext, scene: &mut Scene, entity: EntityId) {
 }
 
 /// Queues a gateway's first few runs of inputs, up to any for a body that the scene does not own. Says how many.
-pub(crate) fn receive_inputs(scene: &mut Scene, gateway: NodeId, runs: &[InputRun]) -> usize {
+pub(crate) fn receive_inputs(scene: &mut Scene, tick: Tick, gateway: NodeId, runs: &[InputRun]) -> usize {
     let owned = runs.iter().take(PREFETCHED_BODIES).map_while(|run| scene.bodies.owned(run.entity));
     let bodies: SmallVec<[&Body; PREFETCHED_BODIES]> = owned.collect();
     bodies.iter().filter_map(|body| body.controller.as_ref()).for_each(|it| it.prefetch_inputs());
     let slots: SmallVec<[BodySlot; PREFETCHED_BODIES]> = bodies.into_iter().map(|body| body.slot).collect();
-    slots.iter().zip(runs).for_each(|(slot, run)| receive_run(scene, gateway, *slot, run));
+    slots.iter().zip(runs).for_each(|(slot, run)| receive_run(scene, tick, gateway, *slot, run));
     slots.len()
 }
 
-fn receive_run(scene: &mut Scene, gateway: NodeId, slot: BodySlot, run: &InputRun) {
+fn receive_run(scene: &mut Scene, tick: Tick, gateway: NodeId, slot: BodySlot, run: &InputRun) {
     let body = &mut scene.bodies[slot];
     let Some(controller) = &mut body.controller else { return };
-    controller.receive(gateway, run);
+    controller.receive(tick, gateway, run);
     if body.record.mount.is_some() {
         controller.claims = MoveClaims::default();
         // Its review wakes the carrier that it steers, or counts the inputs as applied.

@@ -3,6 +3,8 @@
 use dee_geometry::Category;
 use dee_model::ids::EntityId;
 use dee_model::space::{Pose, Vector};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 use super::drive_sweep::RIDER_NORMAL_Y;
 use crate::body::{Body, BodyState};
@@ -34,9 +36,9 @@ pub(crate) fn lift_out_of_land(scene: &mut Scene, entity: EntityId) {
 }
 
 /// A body, and the tile's own bodies that rest on it or on one another above it.
-fn stack_on(scene: &Scene, base: EntityId) -> Vec<EntityId> {
-    let (mut stack, mut next) = (vec![base], 0);
-    while let Some(under) = stack.get(next).and_then(|under| scene.index.get(*under)) {
+fn stack_on(scene: &Scene, base: EntityId) -> IndexSet<EntityId, FxBuildHasher> {
+    let (mut stack, mut next) = (IndexSet::from_iter([base]), 0);
+    while let Some(under) = stack.get_index(next).and_then(|under| scene.index.get(*under)) {
         next += 1;
         for entity in scene.index.within(&under.solid.bounds(&under.pose).grown(TOUCH_M), Category::LOOSE) {
             let above = scene.index.get(entity).expect("it has just been found");
@@ -44,7 +46,7 @@ fn stack_on(scene: &Scene, base: EntityId) -> Vec<EntityId> {
             let rests =
                 || above.layers.meets(under.layers) && gap().is_some_and(|it| it.normal.y >= RIDER_NORMAL_Y);
             if scene.bodies[entity].is_owned() && !stack.contains(&entity) && rests() {
-                stack.push(entity);
+                stack.insert(entity);
             }
         }
     }

@@ -48,20 +48,23 @@ impl StepClock {
     }
 
     /// The tick to step next, which is later than `cx.tick` if the node has been idle or has fallen behind.
-    /// `earliest_unread` gives the earliest tick that a neighbour's unread message is for, and `is_uneven` says
-    /// whether there are both heavy tiles and light ones.
+    /// `unread` gives the tick that each neighbour's first unread message is for, and `is_uneven` says whether there
+    /// are both heavy tiles and light ones.
     pub(crate) fn next_tick(
         &mut self,
         cx: &NodeContext,
-        earliest_unread: impl FnOnce() -> Option<Tick>,
+        unread: impl Iterator<Item = Tick>,
         is_uneven: impl FnOnce() -> bool,
     ) -> Tick {
         self.light_only = false;
         match (self.running, cx.paced) {
             (true, true) => self.skip(cx.now, cx.tick, is_uneven),
-            (true, false) => cx.tick,
-            (false, true) => Self::resume(cx.now, cx.tick, earliest_unread()),
-            (false, false) => cx.tick.max(earliest_unread().unwrap_or_default()),
+            // A neighbour that ran ahead before the two shared anything would stand still until this node caught up.
+            (true, false) => {
+                unread.filter(|tick| tick.since(cx.tick) > MAX_CATCH_UP_TICKS).max().unwrap_or(cx.tick)
+            }
+            (false, true) => Self::resume(cx.now, cx.tick, unread.min()),
+            (false, false) => cx.tick.max(unread.min().unwrap_or_default()),
         }
     }
 

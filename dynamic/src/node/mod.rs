@@ -296,7 +296,7 @@ impl Core for Dynamic {
     fn wake(&mut self, now: Time, out: &mut Outbox) {
         let Self { cx, tiles, clock, saves, publisher, manager, housekeeping } = self;
         cx.now = now;
-        cx.tick = clock.next_tick(cx, || tiles.earliest_unread(), || tiles.are_uneven());
+        cx.tick = clock.next_tick(cx, tiles.unread_ticks(), || tiles.are_uneven());
         if housekeeping.due().is_some_and(|due| due <= now) && !cx.halted {
             housekeeping.run(cx, tiles, publisher, manager, out);
         }

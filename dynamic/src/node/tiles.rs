@@ -114,8 +114,8 @@ impl Tiles {
         self.active().any(|tile| tile.neighbours().is_waiting(cx) && tile.is_busy())
     }
 
-    pub(crate) fn earliest_unread(&self) -> Option<Tick> {
-        self.active().filter_map(|tile| tile.neighbours().earliest_unread()).min()
+    pub(crate) fn unread_ticks(&self) -> impl Iterator<Item = Tick> {
+        self.active().flat_map(|tile| tile.neighbours().unread_ticks())
     }
 
     /// Whether a tile should give way to the lighter ones. One that is in lock-step with a neighbour cannot.
@@ -142,7 +142,9 @@ impl Tiles {
 
     pub(crate) fn receive_inputs(&mut self, cx: &NodeContext, gateway: NodeId, mut runs: &[InputRun]) {
         while let Some(first) = runs.first() {
-            let taken = self.owner_mut(cx, first.entity).map_or(0, |tile| tile.receive_inputs(gateway, runs));
+            let taken = self
+                .owner_mut(cx, first.entity)
+                .map_or(0, |tile| tile.receive_inputs(cx.tick, gateway, runs));
             runs = &runs[taken.max(1)..];
         }
     }

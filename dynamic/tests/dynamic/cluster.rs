@@ -160,20 +160,24 @@ impl Cluster {
         assert!(passes < 100_000, "the cluster never settles");
     }
 
-    /// Runs until just before the tick after the last of these, by when any node that waited has stepped.
     pub(crate) fn run_ticks(&mut self, ticks: u64) {
         for _ in 0..ticks {
             self.gateway.tick();
-            let end = (self.now.tick() + 2).start() - Duration::from_micros(1);
-            while self.now < end {
-                self.settle();
-                let awake = self.nodes.iter().enumerate().filter(|(index, _)| self.frozen != Some(*index));
-                let wakes = awake.filter_map(|(_, node)| node.next_wake());
-                let arrivals = self.in_flight.keys().map(|(at, _)| *at).find(|at| *at > self.now);
-                self.now = wakes.chain(arrivals).fold(end, Time::min);
-            }
-            self.settle();
+            self.run_nodes_for_a_tick();
         }
+    }
+
+    /// Runs until just before the tick after the next, by when any node that waited has stepped.
+    pub(crate) fn run_nodes_for_a_tick(&mut self) {
+        let end = (self.now.tick() + 2).start() - Duration::from_micros(1);
+        while self.now < end {
+            self.settle();
+            let awake = self.nodes.iter().enumerate().filter(|(index, _)| self.frozen != Some(*index));
+            let wakes = awake.filter_map(|(_, node)| node.next_wake());
+            let arrivals = self.in_flight.keys().map(|(at, _)| *at).find(|at| *at > self.now);
+            self.now = wakes.chain(arrivals).fold(end, Time::min);
+        }
+        self.settle();
     }
 
     pub(crate) fn run(&mut self, seconds: f64) {

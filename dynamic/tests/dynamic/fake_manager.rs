@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use dee_admin_protocol::cluster::NodeReport;
 use dee_cluster_protocol::message::{
     BodyMessage, SceneryChange, ToDynamic, ToManager, ZoneContents, ZoneLoad, ZoneMap,
 };
@@ -28,6 +29,7 @@ pub(crate) struct FakeManager {
     /// Every event handled, in order.
     pub(crate) events: Vec<(EntityId, Event)>,
     pub(crate) saves: usize,
+    pub(crate) reports: Vec<NodeReport>,
     pub(crate) quiet: Vec<ZoneId>,
     pub(crate) workload: BTreeMap<usize, Vec<ZoneLoad>>,
     /// Zones that are not opened however much they are needed.
@@ -218,6 +220,7 @@ impl FakeManager {
             ToManager::Saves(_, saves) => saves.into_iter().for_each(|save| self.save(from, save)),
             ToManager::Quiet(zones) => self.quiet.extend(zones),
             ToManager::Workload(loads) => drop(self.workload.insert(from, loads)),
+            ToManager::StatusReport(_, report) => self.reports.push(report),
             _ => {}
         }
     }

@@ -1,16 +1,17 @@
 //! Nodes with much to do: their threads, their routine saves, and how they slow down.
 
-use std::collections::BTreeMap;
+use std::cell::Cell;
 use std::time::Duration;
 
+use dee_cluster_protocol::message::ToDynamic;
 use dee_cluster_protocol::record::BodyRecord;
-use dee_model::catalog::{BodyKind, Dynamic};
+use dee_model::catalog::{BodyKind, Dynamic, HandledEvents};
 use dee_model::ids::EntityId;
 use dee_model::input::Input;
 use dee_model::space::Vector;
 use dee_model::time::TICK_HZ;
 
-use crate::cluster::{Cluster, assert_near, v};
+use crate::cluster::{Cluster, v};
 use crate::scenes::{ball, block, cube, fixed, person};
 
 /// Places in rows of twenty.
@@ -80,45 +81,45 @@ fn a_dense_crowd_walks_the_same_to_the_bit_with_any_number_of_threads_and_nobody
     );
 }
 
-/// Enough walkers to be stepped a round at a time, far from the origin.
-fn add_crowd(cluster: &mut Cluster) {
-    for at in grid(80, v(-60.0, 0.9, -60.0), 1.0) {
-        let walker = cluster.spawn(&person(), at);
-        cluster.gateway.press(walker, Some(Input::toward(v(1.0, 0.0, 0.0), 0.1)));
-    }
-}
-
+/// A player's way over a step, through a sensor and into a crate, on a link that now and then holds its inputs up.
 #[test]
-fn a_player_in_a_crowd_walks_as_one_alone_does_and_is_stepped_in_every_tick_beside_a_crate() {
+fn a_player_in_a_crowd_ends_each_round_as_one_alone_does_and_takes_each_step_on_time_beside_a_crate() {
     let [alone, in_crowd] = [false, true].map(|is_crowded| {
         let mut cluster = Cluster::new(2);
         cluster.preload(Vector::zeros());
         cluster.spawn(&fixed(block(1.0, 0.3, 4.0)), v(4.0, 0.15, 9.0));
+        let sensor = Dynamic::new(BodyKind::Sensor, block(0.1, 4.0, 4.0));
+        let heard = HandledEvents { sensor: true, ..HandledEvents::default() };
+        cluster.spawn_with(&sensor, heard, v(8.0, 2.0, 9.0), Vector::zeros());
         let cargo = cluster.spawn(&cube(), v(16.0, 0.5, 9.0));
-        if is_crowded {
-            add_crowd(&mut cluster);
-        }
         let walker = cluster.player(v(1.0, 0.0, 9.0));
-        let (mut states, mut late_ticks) = (BTreeMap::new(), [0, 0]);
+        for at in grid(if is_crowded { 80 } else { 0 }, v(2.0, 0.9, 20.0), 1.0) {
+            let other = cluster.spawn(&person(), at);
+            cluster.gateway.press(other, Some(Input::toward(v(1.0, 0.0, 0.0), 0.1)));
+        }
+        let (mut rounds, mut late_ticks, mut held_up) = (Vec::new(), [0, 0], Vec::new());
         for tick in 0..270 {
             let input = Input { jump: tick == 80, ..Input::toward(v(1.0, 0.0, 0.0), 1.0) };
             cluster.gateway.press(walker, Some(input));
-            cluster.run_ticks(1);
+            cluster.gateway.tick();
+            held_up.append(&mut cluster.gateway.outgoing);
+            if tick % 40 >= tick / 20 {
+                cluster.gateway.outgoing.append(&mut held_up);
+            }
+            cluster.run_nodes_for_a_tick();
             let view = cluster.view(walker).expect("it is loaded");
             late_ticks[usize::from(view.position.x > 12.5)] += u32::from(view.tick < cluster.now.tick());
-            let drawn = cluster.gateway.seen[&walker].motion.position_at(view.tick.start());
-            if (20..180).contains(&tick) && view.tick.ends_round() {
-                assert_near(drawn, view.position, 0.05);
-                let state = cluster.gateway.players[&walker].player_state.expect("it is steered");
-                states.insert(state.applied.0, state.movement);
+            if cluster.now.tick().ends_round() {
+                let (state, motion) = (&cluster.gateway.players[&walker], &cluster.gateway.seen[&walker]);
+                rounds.push((view.position, state.player_state, motion.motion, cluster.position(cargo)));
             }
         }
         assert!(cluster.position(cargo).x > 17.0, "it should have been pushed");
-        (states, late_ticks)
+        assert_eq!(cluster.rules.events_of(walker).len(), 2);
+        (rounds, late_ticks)
     });
     assert!(alone.1 == [0, 0] && in_crowd.1[0] > 100 && in_crowd.1[1] == 0, "{:?}", in_crowd.1);
-    // The same number of inputs leads to the same state, which is what a client predicts.
-    assert!(alone.0.len() > 20 && alone.0 == in_crowd.0);
+    assert!(alone.0 == in_crowd.0);
 }
 
 #[test]
@@ -139,29 +140,37 @@ fn awake_bodies_are_saved_once_a_second_in_even_batches() {
 }
 
 #[test]
-fn a_heavy_tile_runs_in_slow_motion_while_a_light_one_keeps_time() {
+fn heavy_tiles_slow_down_alike_while_a_light_one_keeps_time_and_probes_are_answered() {
     const HEAVY_STEP: Duration = Duration::from_millis(150);
     let mut cluster = Cluster::new(1);
     let heavy = rolling_balls(&mut cluster, 100, v(0.0, 0.5, 0.0))[0];
+    let other_heavy = rolling_balls(&mut cluster, 60, v(-2048.0, 0.5, 0.0))[0];
     let light = rolling_balls(&mut cluster, 1, v(2048.0, 0.5, 0.0))[0];
     cluster.run(2.0);
     let speed = cluster.velocity(light).x;
+    let probes = Cell::new(0);
+    let is_answered = |cluster: &Cluster| cluster.rules.reports.len() + 1 >= probes.get();
     let run_slowly = |cluster: &mut Cluster, seconds: f64| {
         let start = cluster.now;
         while cluster.now.seconds_after(start) < seconds {
             let before = cluster.position(heavy);
             cluster.single_step();
             if cluster.position(heavy) != before {
+                assert!(is_answered(cluster), "a probe has waited for more than one slow step");
+                cluster.rules.broadcast(&ToDynamic::StatusRequest(0, Vec::new()));
+                probes.set(probes.get() + 1);
                 cluster.now += HEAVY_STEP;
             }
         }
     };
     run_slowly(&mut cluster, 1.0);
-    let before = [heavy, light].map(|body| cluster.position(body).x);
+    let before = [heavy, light, other_heavy].map(|body| cluster.position(body).x);
     run_slowly(&mut cluster, 6.0);
     let seconds = |body, from: f64| (cluster.position(body).x - from) / speed;
     assert!((seconds(light, before[1]) - 6.0).abs() < 0.3, "{}", seconds(light, before[1]));
     assert!((0.6..0.7).contains(&seconds(heavy, before[0])), "{}", seconds(heavy, before[0]));
+    assert!((seconds(other_heavy, before[2]) - seconds(heavy, before[0])).abs() < 0.02);
+    assert!(cluster.rules.reports.last().is_some_and(|report| report.ready && report.overloaded));
     assert!(cluster.nodes[0].report().overloaded && cluster.gateway.is_node_overloaded);
 
     cluster.run(3.5);
