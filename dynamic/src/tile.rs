@@ -296,9 +296,8 @@ impl Tile {
         self.neighbours.receive(from, message);
     }
 
-    /// Says how many of the runs it has taken.
-    pub(crate) fn receive_inputs(&mut self, tick: Tick, gateway: NodeId, runs: &[InputRun]) -> usize {
-        characters::receive_inputs(&mut self.scene, tick, gateway, runs)
+    pub(crate) fn receive_inputs(&mut self, tick: Tick, gateway: NodeId, runs: &[&InputRun]) {
+        characters::receive_inputs(&mut self.scene, tick, gateway, runs);
     }
 
     pub(crate) fn unfollow(&mut self, gateway: NodeId, entity: EntityId) {

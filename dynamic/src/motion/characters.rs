@@ -74,14 +74,15 @@ pub(crate) fn take_over(cx: &NodeContext, scene: &mut Scene, entity: EntityId) {
     }
 }
 
-/// Queues a gateway's first few runs of inputs, up to any for a body that the scene does not own. Says how many.
-pub(crate) fn receive_inputs(scene: &mut Scene, tick: Tick, gateway: NodeId, runs: &[InputRun]) -> usize {
-    let owned = runs.iter().take(PREFETCHED_BODIES).map_while(|run| scene.bodies.owned(run.entity));
-    let bodies: SmallVec<[&Body; PREFETCHED_BODIES]> = owned.collect();
-    bodies.iter().filter_map(|body| body.controller.as_ref()).for_each(|it| it.prefetch_inputs());
-    let slots: SmallVec<[BodySlot; PREFETCHED_BODIES]> = bodies.into_iter().map(|body| body.slot).collect();
-    slots.iter().zip(runs).for_each(|(slot, run)| receive_run(scene, tick, gateway, *slot, run));
-    slots.len()
+/// Queues a gateway's runs of inputs for the characters that the scene owns, in time for `tick`.
+pub(crate) fn receive_inputs(scene: &mut Scene, tick: Tick, gateway: NodeId, runs: &[&InputRun]) {
+    for runs in runs.chunks(PREFETCHED_BODIES) {
+        let owned = runs.iter().filter_map(|run| Some((scene.bodies.owned(run.entity)?.slot, *run)));
+        let owned: SmallVec<[(BodySlot, &InputRun); PREFETCHED_BODIES]> = owned.collect();
+        let controllers = owned.iter().filter_map(|(slot, _)| scene.bodies[*slot].controller.as_ref());
+        controllers.for_each(|controller| controller.prefetch_inputs());
+        owned.into_iter().for_each(|(slot, run)| receive_run(scene, tick, gateway, slot, run));
+    }
 }
 
 fn receive_run(scene: &mut Scene, tick: Tick, gateway: NodeId, slot: BodySlot, run: &InputRun) {

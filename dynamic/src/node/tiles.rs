@@ -140,12 +140,14 @@ impl Tiles {
         });
     }
 
-    pub(crate) fn receive_inputs(&mut self, cx: &NodeContext, gateway: NodeId, mut runs: &[InputRun]) {
-        while let Some(first) = runs.first() {
-            let taken = self
-                .owner_mut(cx, first.entity)
-                .map_or(0, |tile| tile.receive_inputs(cx.tick, gateway, runs));
-            runs = &runs[taken.max(1)..];
+    pub(crate) fn receive_inputs(&mut self, cx: &NodeContext, gateway: NodeId, runs: &[InputRun]) {
+        // A tile that takes all its runs together can fetch several bodies at once.
+        let mut routed =
+            Vec::from_iter(runs.iter().filter_map(|run| Some((*cx.body_tiles.get(&run.entity)?, run))));
+        routed.sort_by_key(|(tile, _)| *tile);
+        for group in routed.chunk_by(|a, b| a.0 == b.0) {
+            let Some(tile) = self.get_mut(group[0].0) else { continue };
+            tile.receive_inputs(cx.tick, gateway, &Vec::from_iter(group.iter().map(|(_, run)| *run)));
         }
     }
 
