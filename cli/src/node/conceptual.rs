@@ -47,7 +47,18 @@ pub(super) fn run(node: NodeProcess<'_>) -> Result<()> {
         store::remember(data, &location)?;
         node.args().game.iter().try_for_each(|game| data.record_game(game))?;
     }
+    release_free_memory();
     node.serve(RulesShell::new(core, store), links)
+}
+
+/// The allocator gives freed pages back only as it goes on working, so an idle world would keep its start's buffers.
+#[expect(unsafe_code, reason = "the mimalloc crate does not wrap this call")]
+fn release_free_memory() {
+    unsafe extern "C" {
+        // SAFETY: this is mimalloc's own signature, and it may be called at any time.
+        safe fn mi_collect(force: bool);
+    }
+    mi_collect(true);
 }
 
 /// A process that replaces another takes the stored content, since the folder may be half edited.

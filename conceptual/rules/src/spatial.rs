@@ -123,11 +123,47 @@ impl BoundsIndex {
     }
 }
 
-/// Where custody's indexes have a body.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct IndexEntries {
-    pub(crate) parked: Option<ZoneId>,
-    pub(crate) scenery: Option<BoundsCell>,
+/// Where custody's indexes have a body. Nearly every idle body is in just one, so both together take a box.
+#[derive(Debug, Default)]
+pub(crate) enum IndexEntries {
+    #[default]
+    None,
+    Parked(ZoneId),
+    /// A [`BoundsCell`]'s fields, which leave room for the tag.
+    Scenery(u8, ZoneId),
+    Both(Box<(ZoneId, BoundsCell)>),
+}
+
+impl IndexEntries {
+    pub(crate) fn replace_parked(&mut self, parked: Option<ZoneId>) -> Option<ZoneId> {
+        let (old, scenery) = self.take();
+        *self = Self::new(parked, scenery);
+        old
+    }
+
+    pub(crate) fn replace_scenery(&mut self, scenery: Option<BoundsCell>) -> Option<BoundsCell> {
+        let (parked, old) = self.take();
+        *self = Self::new(parked, scenery);
+        old
+    }
+
+    fn new(parked: Option<ZoneId>, scenery: Option<BoundsCell>) -> Self {
+        match (parked, scenery) {
+            (None, None) => Self::None,
+            (Some(zone), None) => Self::Parked(zone),
+            (None, Some(cell)) => Self::Scenery(cell.level, cell.square),
+            (Some(zone), Some(cell)) => Self::Both(Box::new((zone, cell))),
+        }
+    }
+
+    fn take(&mut self) -> (Option<ZoneId>, Option<BoundsCell>) {
+        match mem::take(self) {
+            Self::None => (None, None),
+            Self::Parked(zone) => (Some(zone), None),
+            Self::Scenery(level, square) => (None, Some(BoundsCell { level, square })),
+            Self::Both(both) => (Some(both.0), Some(both.1)),
+        }
+    }
 }
 
 /// The side of the squares by which the rules follow avatars and creatures about.

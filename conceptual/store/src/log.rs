@@ -14,6 +14,9 @@ use crate::database::{BATCH_BYTES, BATCH_ROWS, Database, Entry, Header, KeyColum
 use crate::error::StoreError;
 use crate::{change, database};
 
+/// How many of a row's latest changes are searched for one that a write makes needless.
+const SEARCHED_CHANGES: usize = 8;
+
 /// What an entry adds to the log's size. Empty ones count too, so that they are folded in the end.
 pub(super) fn entry_size(data_bytes: usize) -> usize {
     data_bytes + HEADER_BYTES
@@ -25,23 +28,52 @@ struct LoggedChange {
     payload: Bytes,
 }
 
+impl LoggedChange {
+    /// The field that it writes or edits, if its name is short enough to be a MessagePack `fixstr`.
+    fn field(&self) -> Option<&[u8]> {
+        match &self.payload[..] {
+            _ if self.operation.replaces() => None,
+            [0x92 | 0x93, marker @ 0xa0..=0xbf, rest @ ..] => rest.get(..usize::from(marker - 0xa0)),
+            _ => None,
+        }
+    }
+}
+
 /// One row's changes, from the last that replaces it.
 #[derive(Default)]
-pub(super) struct PendingChanges(SmallVec<[LoggedChange; 1]>);
+pub(super) struct PendingChanges {
+    changes: SmallVec<[LoggedChange; 1]>,
+    /// Writes that have been replaced count too, so that a fold's pace follows the log's.
+    bytes: usize,
+}
 
 impl PendingChanges {
+    /// A write takes the place of the last one to its field, so a busy field is decoded only once.
+    fn add(&mut self, change: LoggedChange) {
+        if change.operation.replaces() {
+            *self = Self::default();
+        }
+        self.bytes += change.payload.len() + HEADER_BYTES;
+        let mut latest = self.changes.iter_mut().rev().take(SEARCHED_CHANGES);
+        let written = change.field().filter(|_| change.operation == Operation::Write);
+        match written.and_then(|field| latest.find(|it| it.field() == Some(field))) {
+            Some(earlier) if earlier.operation == Operation::Write => *earlier = change,
+            _ => self.changes.push(change),
+        }
+    }
+
     pub(super) fn bytes(&self) -> usize {
-        self.0.iter().map(|change| change.payload.len() + HEADER_BYTES).sum()
+        self.bytes
     }
 
     pub(super) fn needs_row(&self) -> bool {
-        !self.0[0].operation.replaces()
+        !self.changes[0].operation.replaces()
     }
 
     /// What the changes make of a stored row; nothing if they delete it.
     pub(super) fn apply(&self, key: KeyColumns, stored: Option<&Row>) -> Result<Option<Bytes>> {
         let mismatch = || StoreError::Damaged(format!("the log does not fit entity {}", key[1]));
-        let (folded, base, edits) = match &self.0[..] {
+        let (folded, base, edits) = match &self.changes[..] {
             [LoggedChange { operation: Operation::Delete, .. }] => return Ok(None),
             [LoggedChange { operation: Operation::Put, payload, .. }] => return Ok(Some(payload.clone())),
             [LoggedChange { operation: Operation::Put, payload, .. }, edits @ ..] => (0, &payload[..], edits),
@@ -131,11 +163,8 @@ impl LogReader {
         while !rest.is_empty() {
             let (operation, key, payload) =
                 change::take(&mut rest).ok_or_else(|| self.next_entry("is malformed"))?;
-            let PendingChanges(changes) = self.gathered.entry(database::columns(key)).or_default();
-            if operation.replaces() {
-                changes.clear();
-            }
-            changes.push(LoggedChange { entry: number, operation, payload: data.slice_ref(payload) });
+            let change = LoggedChange { entry: number, operation, payload: data.slice_ref(payload) };
+            self.gathered.entry(database::columns(key)).or_default().add(change);
         }
         (self.read, self.bytes) = (number, self.bytes + entry_size(data.len()));
         Ok(())

@@ -53,8 +53,9 @@ impl LandChanges {
                 let message = ToManager::Scenery(Vec::from_iter(open), SceneryChange::Land(world, edits));
                 zones.tell_manager(&mut tx.journal, message);
             }
-            if patches.values().any(|is_reshaped| *is_reshaped) {
-                standing.extend(grounded_drives(&state, world));
+            let reshaped = patches.iter().filter(|(_, is_reshaped)| **is_reshaped);
+            if let Some(bounds) = reshaped.map(|(patch, _)| patch.bounds()).reduce(Bounds::union) {
+                standing.extend(grounded_drives(&state, world, bounds));
             }
             drop(state);
             standing.into_iter().for_each(|id| disturb(tx, id));
@@ -68,12 +69,13 @@ fn is_over(state: &State, id: EntityId, patch: PatchId) -> bool {
         .is_some_and(|(it, body)| it.declared.entity_type.bounds(&body.record.pose).overlaps(&patch.bounds()))
 }
 
-/// A world's hinges and sliders that follow the ground. No index has those that a node owns.
-fn grounded_drives(state: &State, world: WorldId) -> impl Iterator<Item = EntityId> {
+/// The hinges and sliders that follow the ground within some bounds. No index has those that a node owns.
+fn grounded_drives(state: &State, world: WorldId, bounds: Bounds) -> impl Iterator<Item = EntityId> {
     let types = state.schema().catalog.types.iter();
     let driven = types.filter(|(_, it)| !it.is_scenery() && stays_in_place(it));
     driven.flat_map(|(id, _)| state.entities.of_type(*id)).filter(move |id| {
-        state.entities.body(*id).is_some_and(|body| body.on_ground && body.record.world == world)
+        let body = state.entities.body(*id).filter(|body| body.on_ground && body.record.world == world);
+        body.is_some_and(|body| bounds.overlaps(&Bounds::point(body.home_pose().position)))
     })
 }
 

@@ -72,6 +72,10 @@ pub(super) fn is_routine(state: &State, Save { record, released }: &Save) -> boo
 pub(super) fn store_routine(tx: &mut Transactions, record: BodyRecord) {
     let (id, mut state) = (record.entity, tx.state.borrow_mut());
     let stored = &mut state.entities.body_mut(id).expect("it was judged").record;
+    // A node that halts saves all its bodies, and most have slept since their last save.
+    if record.asleep && stored.asleep && stored.to_record() == record {
+        return;
+    }
     let wandered = has_wandered(stored, &record);
     stored.replace(record);
     tx.journal.mark_routine(RowKey::of(RowKind::Body, id), state.now);

@@ -40,9 +40,9 @@ impl SceneryIndex {
         tx: &mut Transactions,
         zones: &mut Zones,
         id: EntityId,
-        index_entries: IndexEntries,
+        mut index_entries: IndexEntries,
     ) {
-        if let Some(cell) = index_entries.scenery {
+        if let Some(cell) = index_entries.replace_scenery(None) {
             let old = Some((cell.square.world, self.0.remove(id, cell)));
             announce(&tx.state.borrow(), &mut tx.journal, zones, id, (old, None));
         }
@@ -58,10 +58,12 @@ impl SceneryIndex {
             return (None, None);
         };
         let (record, index) = (&body.record, &mut self.0);
-        let old = body.index_entries.scenery.take().map(|cell| (cell.square.world, index.remove(id, cell)));
+        let old =
+            body.index_entries.replace_scenery(None).map(|cell| (cell.square.world, index.remove(id, cell)));
         let scenery = catalog.types.get(&record.entity_type).filter(|it| it.is_scenery() && !lifted);
         let new = scenery.map(|entity_type| (record.world, entity_type.bounds(&record.pose)));
-        body.index_entries.scenery = new.map(|(world, bounds)| index.insert(id, world, bounds, in_bulk));
+        body.index_entries
+            .replace_scenery(new.map(|(world, bounds)| index.insert(id, world, bounds, in_bulk)));
         (old, new)
     }
 

@@ -123,12 +123,12 @@ impl Zones {
         zone: ZoneId,
         in_bulk: bool,
     ) {
-        index_entries.parked = Some(zone);
+        index_entries.replace_parked(Some(zone));
         self.parked.insert(zone, id, (), in_bulk);
     }
 
     pub(super) fn unpark(&mut self, id: EntityId, index_entries: &mut IndexEntries) {
-        if let Some(zone) = index_entries.parked.take() {
+        if let Some(zone) = index_entries.replace_parked(None) {
             self.parked.remove(zone, id);
         }
     }

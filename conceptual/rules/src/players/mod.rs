@@ -86,7 +86,7 @@ impl Players {
         self.areas.remove_gateway(peer);
         self.creatures.remove_node(peer);
         self.sessions.lose_gateway(tx, peer);
-        self.screens.review_all_signs(tx, &self.subscriptions);
+        self.screens.review_drawn_signs(tx, &self.subscriptions);
     }
 
     /// Takes a message about a gateway's clients. One that may run a handler waits for its turn.

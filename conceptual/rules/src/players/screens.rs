@@ -163,14 +163,15 @@ impl Screens {
         tx.change(|state| {
             state.open_screens.close_undeclared(&mut state.undo, &state.entities.schema().screens)
         });
-        self.review_all_signs(tx, seen);
+        self.review_drawn_signs(tx, seen);
+        self.review_signs(tx, seen, seen.all_seen());
         self.mark_all_stale(tx.now());
     }
 
-    pub(super) fn review_all_signs(&mut self, tx: &mut Transactions, seen: &Subscriptions) {
+    pub(super) fn review_drawn_signs(&mut self, tx: &mut Transactions, seen: &Subscriptions) {
         let drawn =
             Vec::from_iter(self.views.keys().filter(|(_, number)| *number == SIGN).map(|(id, _)| *id));
-        self.review_signs(tx, seen, drawn.into_iter().chain(seen.all_seen()));
+        self.review_signs(tx, seen, drawn);
     }
 
     /// Starts or stops drawing these entities' signs.

@@ -7,7 +7,7 @@ use dee_client_protocol::limits::MAX_VERBS_IN_FLIGHT;
 use dee_client_protocol::message::{Hello, Notice, Reply};
 use dee_cluster_protocol::limits::QUIT_GRACE;
 use dee_cluster_protocol::message::ToGateway;
-use dee_model::ids::{ConnectionId, EntityId, NodeId, SessionId, WorldId};
+use dee_model::ids::{EntityId, NodeId, SessionId, WorldId};
 use dee_model::interface::PlayerRefusal;
 use dee_model::time::Time;
 use dee_model::tr;
@@ -43,7 +43,7 @@ pub(crate) struct SessionRow {
 #[derive(Default)]
 pub(crate) struct Sessions {
     rows: FxHashMap<EntityId, SessionRow>,
-    links: BTreeMap<Link, EntityId>,
+    links: FxHashMap<Link, EntityId>,
     notices: BTreeMap<(EntityId, u64), Notice>,
     /// When each avatar that is in the world with no connection quits.
     quit_deadlines: Deadlines,
@@ -135,8 +135,7 @@ impl Sessions {
     }
 
     pub(crate) fn lose_gateway(&mut self, tx: &mut Transactions, gateway: NodeId) {
-        let held = self.links.range((gateway, ConnectionId(0))..=(gateway, ConnectionId(u64::MAX)));
-        for link in held.map(|(link, _)| *link).collect::<Vec<_>>() {
+        for link in Vec::from_iter(self.links.keys().copied().filter(|(node, _)| *node == gateway)) {
             self.disconnect(tx, link, false);
         }
     }

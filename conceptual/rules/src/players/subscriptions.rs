@@ -1,7 +1,7 @@
 //! Which gateways hear of which entities' visible fields and looks. Each hears once, however many players it has.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
-use std::mem;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -13,7 +13,8 @@ use dee_model::look::VisualState;
 use dee_model::table::{self, Edit, FieldEdit};
 use dee_model::value::Value;
 use dee_model::widget::Widget;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::state::State;
 use crate::transaction::Journal;
@@ -28,99 +29,121 @@ struct FieldChanges {
     edits: Vec<FieldEdit>,
 }
 
+/// What one gateway has yet to be sent.
 #[derive(Default)]
-struct Subscriber {
-    /// A brain node is told the names of all entities and not only of avatars, and no sign is drawn for it.
-    is_brain: bool,
-    entities: FxHashSet<EntityId>,
+struct Pending {
     /// None for an entity that it needs all the fields of.
-    pending: BTreeMap<EntityId, Option<FieldChanges>>,
+    fields: BTreeMap<EntityId, Option<FieldChanges>>,
     /// Entities whose [`VisualState`] has changed.
     visual_state: BTreeSet<EntityId>,
 }
 
-impl Subscriber {
-    fn has_pending(&self) -> bool {
-        !(self.pending.is_empty() && self.visual_state.is_empty())
-    }
-}
-
+/// A change costs only as much as there are gateways that hear of it, however many others there are.
 #[derive(Default)]
-pub(crate) struct Subscriptions(BTreeMap<NodeId, Subscriber>);
+pub(crate) struct Subscriptions {
+    /// Whether each is a brain node, which is told the names of all entities and not only of avatars, and for which
+    /// no sign is drawn.
+    gateways: BTreeMap<NodeId, bool>,
+    /// No list is empty.
+    by_entity: FxHashMap<EntityId, SmallVec<[NodeId; 2]>>,
+    pending: BTreeMap<NodeId, Pending>,
+}
 
 impl Subscriptions {
     pub(crate) fn add_gateway(&mut self, gateway: NodeId, is_brain: bool) {
-        self.0.insert(gateway, Subscriber { is_brain, ..Subscriber::default() });
+        self.remove_gateway(gateway);
+        self.gateways.insert(gateway, is_brain);
     }
 
     pub(crate) fn remove_gateway(&mut self, gateway: NodeId) {
-        self.0.remove(&gateway);
+        if self.gateways.remove(&gateway).is_some() {
+            self.pending.remove(&gateway);
+            self.by_entity.retain(|_, gateways| {
+                gateways.retain(|other| *other != gateway);
+                !gateways.is_empty()
+            });
+        }
     }
 
     pub(crate) fn gateways(&self) -> impl Iterator<Item = NodeId> {
-        self.0.keys().copied()
+        self.gateways.keys().copied()
     }
 
     pub(crate) fn subscribe(&mut self, gateway: NodeId, entities: &[EntityId]) {
-        let Some(subscriber) = self.0.get_mut(&gateway) else { return };
-        subscriber.pending.extend(entities.iter().map(|id| (*id, None)));
-        subscriber.entities.extend(entities);
+        if !self.gateways.contains_key(&gateway) {
+            return;
+        }
+        self.pending.entry(gateway).or_default().fields.extend(entities.iter().map(|id| (*id, None)));
+        for id in entities {
+            let gateways = self.by_entity.entry(*id).or_default();
+            if !gateways.contains(&gateway) {
+                gateways.push(gateway);
+            }
+        }
     }
 
     pub(crate) fn unsubscribe(&mut self, gateway: NodeId, entities: &[EntityId]) {
-        let Some(subscriber) = self.0.get_mut(&gateway) else { return };
         for id in entities {
-            subscriber.entities.remove(id);
-            subscriber.pending.remove(id);
-            subscriber.visual_state.remove(id);
+            let Entry::Occupied(mut gateways) = self.by_entity.entry(*id) else { continue };
+            gateways.get_mut().retain(|other| *other != gateway);
+            if gateways.get().is_empty() {
+                gateways.remove();
+            }
+            if let Some(pending) = self.pending.get_mut(&gateway) {
+                pending.fields.remove(id);
+                pending.visual_state.remove(id);
+            }
+        }
+    }
+
+    fn for_each_subscriber(&mut self, id: EntityId, mut note: impl FnMut(&mut Pending)) {
+        for gateway in self.by_entity.get(&id).into_iter().flatten() {
+            note(self.pending.entry(*gateway).or_default());
         }
     }
 
     /// Notes a change to one visible field of an entity, or to any.
     pub(crate) fn changed(&mut self, id: EntityId, field: Option<&Rc<str>>) {
-        for subscriber in self.0.values_mut().filter(|subscriber| subscriber.entities.contains(&id)) {
-            match (subscriber.pending.entry(id).or_insert(Some(FieldChanges::default())), field) {
+        self.for_each_subscriber(id, |pending| {
+            match (pending.fields.entry(id).or_insert(Some(FieldChanges::default())), field) {
                 (Some(FieldChanges { written, .. }), Some(field)) if !written.contains(field) => {
                     written.push(field.clone())
                 }
                 (changed, None) => *changed = None,
                 _ => {}
             }
-        }
+        });
     }
 
     pub(crate) fn edited(&mut self, id: EntityId, edit: &FieldEdit) {
-        for subscriber in self.0.values_mut().filter(|subscriber| subscriber.entities.contains(&id)) {
-            if let Some(changes) = subscriber.pending.entry(id).or_insert(Some(FieldChanges::default())) {
+        self.for_each_subscriber(id, |pending| {
+            if let Some(changes) = pending.fields.entry(id).or_insert(Some(FieldChanges::default())) {
                 changes.edits.push(edit.clone());
             }
-        }
+        });
     }
 
     /// Whether any player may have an entity in view.
     pub(crate) fn is_seen(&self, id: EntityId) -> bool {
-        self.0.values().any(|subscriber| !subscriber.is_brain && subscriber.entities.contains(&id))
+        self.by_entity.get(&id).into_iter().flatten().any(|gateway| !self.gateways[gateway])
     }
 
     pub(crate) fn all_seen(&self) -> impl Iterator<Item = EntityId> {
-        self.0.values().filter(|it| !it.is_brain).flat_map(|it| &it.entities).copied()
+        self.by_entity.keys().copied().filter(|id| self.is_seen(*id))
     }
 
     pub(crate) fn outward_changed(&mut self, id: EntityId) {
-        for subscriber in self.0.values_mut().filter(|subscriber| subscriber.entities.contains(&id)) {
-            subscriber.visual_state.insert(id);
-        }
+        self.for_each_subscriber(id, |pending| _ = pending.visual_state.insert(id));
     }
 
     /// Has all the fields of these entities sent again, to whoever hears of them.
     pub(crate) fn refresh(&mut self, affected: impl Fn(EntityId) -> bool) {
-        for Subscriber { entities, pending, .. } in self.0.values_mut() {
-            pending.extend(entities.iter().filter(|id| affected(**id)).map(|id| (*id, None)));
-        }
+        let affected = Vec::from_iter(self.by_entity.keys().copied().filter(|id| affected(*id)));
+        affected.into_iter().for_each(|id| self.changed(id, None));
     }
 
     pub(crate) fn has_pending(&self) -> bool {
-        self.0.values().any(Subscriber::has_pending)
+        !self.pending.is_empty()
     }
 
     pub(super) fn publish(
@@ -129,13 +152,13 @@ impl Subscriptions {
         sign: impl Fn(EntityId) -> Option<Arc<Widget>>,
         journal: &mut Journal,
     ) {
-        for (gateway, subscriber) in self.0.iter_mut().filter(|(_, it)| it.has_pending()) {
-            let (pending, changed) =
-                (mem::take(&mut subscriber.pending), mem::take(&mut subscriber.visual_state));
+        while let Some((gateway, Pending { fields: pending, visual_state: changed })) =
+            self.pending.pop_first()
+        {
+            let is_brain = self.gateways[&gateway];
             let outward = |&id: &EntityId| {
                 let State { looks, entities, timed_actions, .. } = state;
-                let shown =
-                    looks.visual_state(entities, state.accounts(), timed_actions, id, subscriber.is_brain);
+                let shown = looks.visual_state(entities, state.accounts(), timed_actions, id, is_brain);
                 (id, VisualState { sign: sign(id), ..shown })
             };
             // Whoever is sent all of an entity's fields is sent the rest too, if there is any.
@@ -144,11 +167,11 @@ impl Subscriptions {
             let visual_state = whole.chain(changed.iter().map(outward));
             let visual_state = Vec::from_iter(visual_state.map(|(id, it)| (id, Arc::new(it))));
             if !visual_state.is_empty() {
-                journal.send(*gateway, ToGateway::VisualState(visual_state));
+                journal.send(gateway, ToGateway::VisualState(visual_state));
             }
             if !pending.is_empty() {
                 let updates = pending.into_iter().map(|(id, changed)| update(state, id, changed)).collect();
-                journal.send(*gateway, ToGateway::Fields(updates));
+                journal.send(gateway, ToGateway::Fields(updates));
             }
         }
     }

@@ -9,9 +9,9 @@ use dee_script::charge;
 use dee_store::RowKind;
 use mlua::{AnyUserData, IntoLua, Lua, MetaMethod, UserData, UserDataMethods, Value as LuaValue};
 
-use super::bindings::{Bindings, Functions, function};
-use super::context::HandlerContext;
-use super::handles::needs_colon;
+use super::bindings::{Bindings, Functions};
+use super::context::{ACCESS_COST, HandlerContext};
+use super::handles::object_receiver;
 use super::options::{self, line_argument, text_argument};
 use super::speech::Speech;
 use crate::limits::MAX_SECONDS;
@@ -25,13 +25,20 @@ const SEARCH_COST: u64 = 50_000;
 const PROPERTIES: [&str; 10] =
     ["name", "shown_name", "online", "guest", "role", "trust", "muted", "banned", "name_approved", "locale"];
 
-/// An account in Lua: its name, and the function that looks up a key of it.
-struct Account(Rc<str>, mlua::Function);
+/// An account in Lua, by its name.
+struct Account(Rc<str>, Rc<AccountApi>, Rc<Functions>);
 
 impl UserData for Account {
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_meta_method(MetaMethod::Index, |_, Self(name, index), key: LuaValue| {
-            index.call::<LuaValue>((&**name, key))
+        methods.add_meta_method(MetaMethod::Index, |lua, Self(name, api, methods), key: String| {
+            charge(ACCESS_COST)?;
+            match methods.get(&key) {
+                Some(method) => method.into_lua(lua),
+                None => dee_script::to_lua(
+                    lua,
+                    &api.context.read(|state| api.property(state, name, &key, methods))?,
+                ),
+            }
         });
         methods.add_meta_method(MetaMethod::NewIndex, |_, _, ()| {
             Err::<(), _>(mlua::Error::runtime("an account is changed only by its methods, such as set_role"))
@@ -44,8 +51,7 @@ impl UserData for Account {
 }
 
 fn name(this: &LuaValue, method: &str) -> mlua::Result<Rc<str>> {
-    let account = this.as_userdata().and_then(|this| this.borrow::<Account>().ok());
-    account.map(|account| account.0.clone()).ok_or_else(|| needs_colon("account", method))
+    object_receiver(this, "account", method, |account: &Account| account.0.clone())
 }
 
 /// Reads the arguments of a method that moderates an account.
@@ -108,18 +114,10 @@ pub(super) fn bind(
             },
         )?;
     }
-    let index =
-        function(lua, &api, move |api, lua, (name, key): (String, String)| match methods.get(&key) {
-            Some(method) => method.into_lua(lua),
-            None => dee_script::to_lua(
-                lua,
-                &api.context.read(|state| api.property(state, &name, &key, &methods))?,
-            ),
-        })?;
-    bindings.dee.add("account", &api, move |api, lua, avatar: LuaValue| {
-        Ok(api
-            .account_named(lua, &avatar, "dee.account's argument")?
-            .map(|name| Account(name, index.clone())))
+    let methods = Rc::new(methods);
+    bindings.dee.add("account", context, move |_, lua, avatar: LuaValue| {
+        let name = api.account_named(lua, &avatar, "dee.account's argument")?;
+        Ok(name.map(|name| Account(name, api.clone(), methods.clone())))
     })?;
     bindings.dee.add("reported", context, reported)?;
     bindings.dee.add("unapproved", context, unapproved)

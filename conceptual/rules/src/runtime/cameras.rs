@@ -11,7 +11,7 @@ use mlua::{Lua, MetaMethod, UserData, UserDataMethods, Value as LuaValue};
 
 use super::bindings::{Bindings, Functions};
 use super::context::HandlerContext;
-use super::handles::needs_colon;
+use super::handles::object_receiver;
 use super::options;
 use super::screens::has_player;
 use super::speech::Speech;
@@ -48,8 +48,7 @@ fn has_camera(state: &State, id: EntityId) -> Result<bool, RuleError> {
 }
 
 fn receiver(this: &LuaValue, method: &str) -> mlua::Result<EntityId> {
-    let camera = this.as_userdata().and_then(|this| this.borrow::<Camera>().ok());
-    camera.map(|camera| camera.0).ok_or_else(|| needs_colon("camera", method))
+    object_receiver(this, "camera", method, |camera: &Camera| camera.0)
 }
 
 struct CameraApi {

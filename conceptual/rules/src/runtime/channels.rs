@@ -11,7 +11,7 @@ use mlua::{AnyUserData, IntoLua, Lua, MetaMethod, UserData, UserDataMethods, Val
 
 use super::bindings::{Bindings, Functions};
 use super::context::{HandlerContext, REQUEST_COST};
-use super::handles::needs_colon;
+use super::handles::object_receiver;
 use super::options::{self, line_argument, text_argument};
 use super::speech::Speech;
 use crate::limits::MAX_ENTITY_NAME_BYTES;
@@ -34,8 +34,7 @@ impl UserData for Channel {
 }
 
 fn name(this: &LuaValue, method: &str) -> mlua::Result<Rc<str>> {
-    let channel = this.as_userdata().and_then(|this| this.borrow::<Channel>().ok());
-    channel.map(|channel| channel.0.clone()).ok_or_else(|| needs_colon("channel", method))
+    object_receiver(this, "channel", method, |channel: &Channel| channel.0.clone())
 }
 
 fn member(lua: &Lua, given: &LuaValue) -> mlua::Result<EntityId> {

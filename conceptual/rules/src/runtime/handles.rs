@@ -6,7 +6,7 @@
 use std::ptr;
 
 use dee_model::ids::{EntityId, WorldId};
-use mlua::{IntoLua, LightUserData, Lua, Value as LuaValue};
+use mlua::{IntoLua, LightUserData, Lua, UserData, Value as LuaValue};
 
 const TAG_SHIFT: u32 = 60;
 const _: () = assert!(usize::BITS == 64, "a handle is a 64-bit address");
@@ -62,6 +62,17 @@ pub(super) fn receiver(this: &LuaValue, method: &str) -> mlua::Result<EntityId> 
 /// The world that a method was called on.
 pub(super) fn world_receiver(this: &LuaValue, method: &str) -> mlua::Result<WorldId> {
     if let Some(Handle::World(id)) = Handle::of(this) { Ok(id) } else { Err(needs_colon("world", method)) }
+}
+
+/// Reads the camera, channel or account that a method was called on.
+pub(super) fn object_receiver<T: UserData + 'static, R>(
+    this: &LuaValue,
+    owner: &str,
+    method: &str,
+    read: impl FnOnce(&T) -> R,
+) -> mlua::Result<R> {
+    let object = this.as_userdata().and_then(|this| this.borrow::<T>().ok());
+    object.map(|object| read(&object)).ok_or_else(|| needs_colon(owner, method))
 }
 
 pub(super) fn needs_colon(owner: &str, method: &str) -> mlua::Error {

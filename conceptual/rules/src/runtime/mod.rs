@@ -52,6 +52,7 @@ use dee_compiler::{Content, Folder};
 use dee_model::ids::EntityId;
 use dee_script::{Budget, Diagnostic, Sandbox, ScriptError};
 use mlua::Lua;
+use mlua::state::{GcGenParams, GcMode};
 
 use self::bindings::Bindings;
 pub(crate) use self::body_settings::value_of as setting_value;
@@ -125,6 +126,16 @@ pub(crate) fn install(sandbox: &Sandbox, dee: &mlua::Table) -> mlua::Result<()> 
     Ok(())
 }
 
+/// What has loaded never changes, and nothing that a handler makes outlives it. So only new objects need collecting,
+/// and collecting them early lets the next handler use memory that is still in the processor's cache.
+fn collect_by_generations(lua: &Lua) {
+    const YOUNG_BYTES: usize = 256 << 10;
+    // This collects, so that the size below has no garbage in it.
+    lua.gc_set_mode(GcMode::Generational(GcGenParams::default()));
+    let percent = (100 * YOUNG_BYTES / lua.used_memory()).clamp(5, 100);
+    lua.gc_set_mode(GcMode::Generational(GcGenParams::default().minor_multiplier(percent as i32)));
+}
+
 /// Why a handler was undone.
 #[derive(Debug)]
 pub(crate) enum Failure {
@@ -176,6 +187,7 @@ impl Vm {
 
     fn new(content: Content, is_for_tests: bool) -> Self {
         let runtime = content.sandbox.lua().remove_app_data().expect("`install` left it there");
+        collect_by_generations(content.sandbox.lua());
         Self { content, runtime, is_for_tests }
     }
 

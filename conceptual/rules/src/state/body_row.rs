@@ -215,6 +215,6 @@ mod tests {
         let mut body = Body::new(walking(HeldKeys::default()));
         body.record.replace(at_rest());
         assert!(body.record.details.is_none());
-        assert!(size_of::<Entity>() + size_of::<Body>() <= 256);
+        assert!(size_of::<Entity>() + size_of::<Body>() <= 224);
     }
 }

@@ -167,6 +167,20 @@ fn routine_saves_are_stored_whole_as_one_short_row_and_still_checked() {
 }
 
 #[test]
+fn a_sleeping_body_is_stored_again_only_if_its_save_differs() {
+    let (mut rig, id, record) = owned_crate();
+    let stored = [6.0, 6.0, 6.5].map(|x| {
+        let before = rig.committed_bytes;
+        rig.save_body(&BodyRecord { asleep: true, ..at(&record, x, record.epoch) }, false);
+        rig.advance(0.25);
+        rig.committed_bytes > before
+    });
+    assert_eq!(stored, [true, false, true]);
+    rig.try_restart().unwrap();
+    assert_eq!(rig.rules.stored_record(id).unwrap().pose.position.x, 6.5);
+}
+
+#[test]
 fn an_event_is_handled_once_whether_or_not_its_commit_is_lost() {
     for lost in [false, true] {
         let (mut rig, _, mut record) = owned_crate();

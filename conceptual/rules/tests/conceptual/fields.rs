@@ -1,6 +1,9 @@
 //! Typed fields, and tables that are changed in place.
 
 use dee_cluster_protocol::message::{ToConceptual, ToGateway};
+use dee_cluster_protocol::role::{Core, Outbox};
+use dee_model::ids::NodeId;
+use dee_model::node::{Peer, Role};
 use dee_model::value::Value;
 use serde_json::json;
 
@@ -161,6 +164,31 @@ fn a_gateway_hears_only_visible_fields_of_what_it_subscribes_to() {
         (ada, Some(ada), false, json!({}), json!({ "coins": 3 })),
     ];
     assert_eq!(updates, expected);
+}
+
+#[test]
+fn each_gateway_has_subscriptions_of_its_own_which_end_with_its_link() {
+    let mut rig = chests();
+    let (a, nodes) = (rig.id("a"), [3, 4, 5].map(NodeId));
+    let link = |rig: &mut Rig, node| {
+        rig.rules.link_up(rig.now, &Peer::new(node, "gateway", Role::Gateway), &mut Outbox::default())
+    };
+    let hearers = |rig: &mut Rig| {
+        rig.settle();
+        rig.to_brains.clear();
+        rig.eval("local a = dee.find('a') a.gold = a.gold + 1");
+        Vec::from_iter(rig.to_brains.iter().map(|(node, _)| node.0))
+    };
+    for node in nodes {
+        link(&mut rig, node);
+        rig.deliver(node, ToConceptual::Subscribe(vec![a, a]));
+    }
+    assert_eq!(hearers(&mut rig), [3, 4, 5]);
+    rig.deliver(nodes[0], ToConceptual::Unsubscribe(vec![a]));
+    assert_eq!(hearers(&mut rig), [4, 5]);
+    rig.rules.link_down(rig.now, nodes[1], &mut Outbox::default());
+    link(&mut rig, nodes[1]);
+    assert_eq!(hearers(&mut rig), [5]);
 }
 
 #[test]

@@ -25,6 +25,7 @@ mod lua_tests;
 mod migrations;
 mod moderation;
 mod muting;
+mod overload;
 mod presentation;
 mod properties;
 mod receipts;

@@ -135,7 +135,7 @@ impl Rig {
         self.to_gateway.clear();
     }
 
-    fn collect(&mut self, mut out: Outbox) {
+    pub(crate) fn collect(&mut self, mut out: Outbox) {
         for (to, message) in out.drain() {
             match message {
                 Message::Manager(message) => {

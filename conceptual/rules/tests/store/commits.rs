@@ -69,6 +69,24 @@ fn folding_never_changes_what_is_loaded(site: &Site) {
     assert!(site.number("SELECT folded FROM header") > 60);
 }
 
+#[test]
+fn writes_and_edits_of_one_entity_are_loaded_as_they_were_made() {
+    let mut rig = chests(Store::in_memory().unwrap());
+    let mut random = Pcg64Mcg::seed_from_u64(9);
+    for step in 0..200 {
+        let deed = ["c.count = c.count + 1", "table.insert(c.bag, c.count)", "c.bag = { 'new', c.count }"];
+        let lua = format!(
+            "local c = dee.find('c1') {} return {{ c.count, c.bag }}",
+            deed[random.random_range(0..3)]
+        );
+        let expected = rig.eval(&lua);
+        if step % 10 == 9 {
+            rig.restart();
+            assert_eq!(rig.eval("{ dee.find('c1').count, dee.find('c1').bag }"), expected, "step {step}");
+        }
+    }
+}
+
 fn the_log_does_not_grow_without_end(site: &Site) {
     let mut rig = site.chests();
     rig.store.fold_after(20_000);
