@@ -15,7 +15,7 @@ use crate::world::game_files;
 
 const PLAYERS_PER_GATEWAY: u32 = 2500;
 const PLAYERS_PER_DYNAMIC_NODE: u32 = 4000;
-/// For the manager to place zones and regions by their load.
+/// For the manager to place zones by their load.
 const WARM_UP: Duration = Duration::from_secs(10);
 
 pub fn cluster(
@@ -61,6 +61,7 @@ pub fn cluster(
         "total_cores": figure(all.iter().sum()),
         "by_role": by_role.iter().map(|(role, shares)| (role, summary(shares))).collect::<Json>(),
         "verbs_per_second": figure(costs.verbs as f64 / duration.as_secs_f64()),
+        "gateway_moves_per_second": figure(costs.moves as f64 / duration.as_secs_f64()),
         "down_bytes_per_player_second": figure(costs.down_bytes as f64 / f64::from(players) / duration.as_secs_f64()),
         "run_seconds": figure(started.elapsed().as_secs_f64()),
     }))

@@ -24,6 +24,8 @@ const COMMIT_DELAY: Duration = Duration::from_millis(4);
 /// As between two hosts of one data centre.
 const BORDER_DELAY: Duration = Duration::from_micros(500);
 const JOIN_TIMEOUT_S: f64 = 120.0;
+/// The manager draws regions within this long, so if nobody has moved in it, all are at their gateways.
+const SETTLING_S: f64 = 4.0;
 
 pub struct CrowdPlan {
     pub players: usize,
@@ -41,13 +43,15 @@ pub struct CrowdCosts {
     /// Verbs that were answered.
     pub verbs: usize,
     pub refusals: usize,
+    /// Between gateways.
+    pub moves: usize,
     pub down_bytes: u64,
 }
 
 pub struct MeteredCrowd(Cluster);
 
 impl MeteredCrowd {
-    /// Starts the cluster and lets everyone in. `clock` reads this thread's processor time.
+    /// Starts the cluster, and lets everyone in and move to the gateway of their region. `clock` reads this thread's processor time.
     pub fn join(folder: Folder, plan: &CrowdPlan, clock: fn() -> Duration) -> Result<Self, SimError> {
         let options = Options {
             dynamic_nodes: plan.dynamic_nodes,
@@ -73,6 +77,13 @@ impl MeteredCrowd {
         if !cluster.advance_until(JOIN_TIMEOUT_S, all_in) {
             return Err(SimError::Stuck("every player to be let in"));
         }
+        let (mut moves, give_up_at) = (None, cluster.now() + Duration::from_secs_f64(JOIN_TIMEOUT_S));
+        while moves.replace(moves_in(&mut cluster)) != moves {
+            if cluster.now() > give_up_at {
+                return Err(SimError::Stuck("the players to stop moving between gateways"));
+            }
+            cluster.advance(SETTLING_S);
+        }
         for (seed, player) in (0..).zip(cluster.players().iter_mut()) {
             player.wanderer = Some(Wanderer::new(seed, Some(plan.verb.clone())));
         }
@@ -81,14 +92,17 @@ impl MeteredCrowd {
     }
 
     pub fn walk(&mut self, duration: Duration) -> CrowdCosts {
+        let moves_before = moves_in(&mut self.0);
         self.0.advance(duration.as_secs_f64());
+        let moves = moves_in(&mut self.0) - moves_before;
         let totals = self.0.servers_mut().meter.as_mut().map(Meter::take).unwrap_or_default();
         let cpu = self
             .0
             .servers()
             .processes()
             .map(|it| (it.peer.clone(), totals.get(&it.peer.id).copied().unwrap_or_default()));
-        let mut costs = CrowdCosts { cpu: cpu.collect(), playing: 0, verbs: 0, refusals: 0, down_bytes: 0 };
+        let mut costs =
+            CrowdCosts { cpu: cpu.collect(), playing: 0, verbs: 0, refusals: 0, moves, down_bytes: 0 };
         for player in self.0.players().iter_mut() {
             let inbox = std::mem::take(&mut player.inbox);
             costs.playing += usize::from(player.replica.is_admitted());
@@ -98,4 +112,8 @@ impl MeteredCrowd {
         }
         costs
     }
+}
+
+fn moves_in(cluster: &mut Cluster) -> usize {
+    cluster.players().iter().map(|player| player.moves).sum()
 }

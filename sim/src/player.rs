@@ -83,6 +83,8 @@ pub(crate) struct Player {
     /// Whether it signed in with an operator's pass.
     pub(crate) has_pass: bool,
     pub(crate) inbox: Inbox,
+    /// How often it has moved to another gateway.
+    pub(crate) moves: usize,
     dialer: Dialer,
     transport: Transport,
     arrival: Option<Arrival>,
@@ -101,6 +103,7 @@ impl Player {
             conditions,
             has_pass: false,
             inbox: Inbox::default(),
+            moves: 0,
             dialer,
             transport: Transport::Closed,
             arrival: None,
@@ -211,6 +214,7 @@ impl Player {
             MoveStep::Abandon => Some((gateway, connection)),
             MoveStep::Switch => {
                 let first = self.connection();
+                self.moves += 1;
                 self.transport = Transport::Open { gateway, connection };
                 first
             }

@@ -29,6 +29,11 @@ use crate::lua::BrainError;
 pub const MAX_BOTS: usize = 50_000;
 /// Bots of one shard that may be in a handshake at once. That costs both ends about a millisecond.
 const MAX_JOINING: usize = 24;
+/// A bot that waits to dial, or in a queue, is left alone for this long for each bot of its shard, unless something
+/// arrives for it. So a great many that wait cost no more than a few do.
+const REST_PER_BOT: Duration = Duration::from_micros(50);
+/// How often every bot is looked at, to count those that are in.
+const COUNT_INTERVAL: Duration = Duration::from_millis(100);
 /// How long the swarm waits for one more bot to get in before it goes on with those that have.
 const JOIN_TIMEOUT: Duration = Duration::from_secs(20);
 const QUIT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -119,6 +124,8 @@ fn spare_numbers(credential: &Credential) -> Option<usize> {
 struct Shard {
     endpoint: ClientEndpoint,
     bots: Vec<Bot>,
+    /// For each bot.
+    rests_until: Vec<Time>,
     bot_indices: FxHashMap<ConnectionId, usize>,
 }
 
@@ -146,6 +153,7 @@ impl Shard {
         while let Some(event) = self.endpoint.poll() {
             let Some(&index) = self.bot_indices.get(&Connection::subject(&event)) else { continue };
             let Bot { connection, driver, spare, .. } = &mut self.bots[index];
+            self.rests_until[index] = now;
             let was_playing = connection.replica.is_admitted() && !connection.replica.is_quitting();
             connection.handle(now, &mut self.endpoint, event);
             for error_m in connection.replica.take_prediction_errors() {
@@ -169,8 +177,11 @@ impl Shard {
     }
 
     fn send(&mut self, now: Time) {
-        let mut joining = self.bots.iter().filter(|bot| bot.connection.is_dialling()).count();
-        for (index, Bot { connection, driver, ids, .. }) in self.bots.iter_mut().enumerate() {
+        let rest = REST_PER_BOT * self.bots.len() as u32;
+        let awake = Vec::from_iter((0..self.bots.len()).filter(|index| self.rests_until[*index] <= now));
+        let mut joining = awake.iter().filter(|index| self.bots[**index].connection.is_dialling()).count();
+        for index in awake {
+            let Bot { connection, driver, ids, .. } = &mut self.bots[index];
             if joining < MAX_JOINING
                 && let Some(id) = connection.dial_if_due(now, &mut self.endpoint)
             {
@@ -182,6 +193,12 @@ impl Shard {
             }
             driver.think(now, &mut connection.replica);
             connection.pump(now, &mut self.endpoint);
+            if !connection.is_dialling()
+                && (connection.id().is_none() || connection.replica.queue_place().is_some())
+            {
+                // They wake at different times, so that there is always one to dial next.
+                self.rests_until[index] = now + rest.mul_f32(1.0 + (index % 16) as f32 / 16.0);
+            }
         }
         self.endpoint.flush();
     }
@@ -224,9 +241,11 @@ impl Swarm {
         let shard = |phase: u64| {
             let impairment =
                 options.impairment.map(|it| Impairment { seed: it.seed.wrapping_add(phase), ..it });
-            let bots = (phase as usize..options.count).step_by(TICKS_PER_ROUND as usize).map(bot).collect();
+            let bots =
+                Vec::from_iter((phase as usize..options.count).step_by(TICKS_PER_ROUND as usize).map(bot));
             Ok(Shard {
                 endpoint: ClientEndpoint::new(&options.transport, address, impairment)?,
+                rests_until: vec![Time::default(); bots.len()],
                 bots,
                 bot_indices: FxHashMap::default(),
             })
@@ -270,8 +289,9 @@ impl Swarm {
         let end = self.clock.now() + duration;
         while self.clock.now() < end && !handle.is_stopped() {
             self.turn();
-            let version = self.bots().map(|bot| bot.connection.replica.catalog().version).max();
             if let Some(group) = &mut self.group {
+                let bots = self.shards.iter().flat_map(|shard| &shard.bots);
+                let version = bots.map(|bot| bot.connection.replica.catalog().version).max();
                 group.reload_and_log(handle, version.unwrap_or_default());
             }
             after_turn(self);
@@ -289,7 +309,10 @@ impl Swarm {
             if handle.is_stopped() {
                 return Ok(());
             }
-            self.turn();
+            let count_at = self.clock.now() + COUNT_INTERVAL;
+            while self.clock.now() < count_at {
+                self.turn();
+            }
             // One in a queue has got half way.
             let progress = 2 * self.admitted() + self.queued();
             if progress > most {
@@ -308,17 +331,19 @@ impl Swarm {
         handle.set_measuring(true);
         self.play(duration, handle, |swarm| {
             let now = swarm.clock.now();
-            player_seconds +=
-                swarm.admitted() as f64 * now.seconds_after(std::mem::replace(&mut counted, now));
-            swarm
-                .bots()
-                .filter(|bot| bot.is_watcher)
-                .for_each(|bot| sightings.record(now, &bot.connection.replica));
+            if now.since(counted) >= COUNT_INTERVAL {
+                player_seconds +=
+                    swarm.admitted() as f64 * now.seconds_after(std::mem::replace(&mut counted, now));
+            }
+            let watchers =
+                swarm.shards.iter().flat_map(|shard| shard.bots.iter().take_while(|bot| bot.is_watcher));
+            watchers.for_each(|bot| sightings.record(now, &bot.connection.replica));
             roaming.check(now, swarm.bots().map(|bot| &bot.connection.replica));
         });
         handle.set_measuring(false);
 
         let (now, after) = (self.clock.now(), self.traffic());
+        player_seconds += self.admitted() as f64 * now.seconds_after(counted);
         let rate = |bytes: u64| if player_seconds > 0.0 { bytes as f64 / player_seconds } else { 0.0 };
         let mut verb_ms = self.counters.verb_ms.clone();
         verb_ms

@@ -203,7 +203,7 @@ impl DelayedEvents {
         events: &mut VecDeque<LinkEvent<Message>>,
     ) {
         if self.delay.is_zero() {
-            return events.append(arrived);
+            return if events.is_empty() { std::mem::swap(events, arrived) } else { events.append(arrived) };
         }
         for event in arrived.drain(..) {
             let peer = event.peer();

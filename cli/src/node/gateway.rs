@@ -31,7 +31,7 @@ use crate::args::{LOOPBACK, NodeArgs};
 
 const WARNING_INTERVAL: Duration = Duration::from_secs(60);
 /// Handshakes are given only the time that keeps the load under this.
-const HANDSHAKE_LOAD_CEILING: f32 = 0.85;
+const HANDSHAKE_LOAD_CEILING: f32 = 0.95;
 
 pub(super) fn run(node: NodeProcess<'_>) -> Result<()> {
     let NodeArgs { world, listen, advertise, cluster, .. } = node.args();

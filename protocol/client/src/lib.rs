@@ -14,7 +14,7 @@ use dee_model::protocol::ConnectionProtocol;
 use crate::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES, MAX_SERVER_MESSAGE_BYTES};
 
 /// Raise it whenever the encoding of anything in this crate changes, or of a `dee_model` type that it carries.
-pub const CLIENT_PROTOCOL_VERSION: u32 = 6;
+pub const CLIENT_PROTOCOL_VERSION: u32 = 7;
 
 /// What the transport needs to know to carry this protocol.
 pub const CLIENT_PROTOCOL: ConnectionProtocol = ConnectionProtocol {

@@ -1,33 +1,58 @@
-//! Messages sent as their differences from an earlier one of the same length, which is their *template*.
+//! Messages sent as their differences from an earlier one of about the same length, which is their *template*.
 //!
-//! In a busy place most news is the same timeline, look or field again, with another entity and another time.
+//! In a busy place most news is the same timeline, look or field again, with another entity and another time. Those
+//! come first, and their lengths vary, so a message and its template are compared from their ends backwards. A template
+//! is taken to have zeros before its start.
 //!
 //! ```text
-//! message   template's slot: 8   runs   0: 8
-//! run       bytes that are the same: 5   bytes that differ: 3   then those
+//! message   template's slot: 8   runs   its length less the template's, plus 15: 5   0: 3
+//! run       bytes that are the same: 5   bytes that differ: 3   then those, last first
 //! ```
+
+use std::iter::repeat;
 
 use bytes::Bytes;
 
 /// A longer message is sent whole.
 pub const MAX_TEMPLATE_BYTES: usize = 1024;
-const MAX_SAME: usize = 31;
+const MAX_LENGTH_CHANGE: usize = 15;
+/// Only a run with this many of the same can have none that differ.
+const MAX_SAME: usize = 2 * MAX_LENGTH_CHANGE + 1;
 const MAX_DIFFERENT: usize = 7;
 
-/// Appends a message to those of a [`Patched`](crate::message::ToClient::Patched). It is as long as its template.
+/// How many of a message's bytes differ from a template's. `None` if their lengths are too far apart.
+pub fn differences(template: &[u8], message: &[u8]) -> Option<usize> {
+    (template.len().abs_diff(message.len()) <= MAX_LENGTH_CHANGE)
+        .then(|| compare(template, message).filter(|(_, differs)| *differs).count())
+}
+
+/// A message's bytes from its end, each with whether it differs.
+fn compare(template: &[u8], message: &[u8]) -> impl Iterator<Item = (u8, bool)> {
+    message.iter().rev().zip(template.iter().rev().chain(repeat(&0))).map(|(new, old)| (*new, new != old))
+}
+
+/// Appends a message to those of a [`Patched`](crate::message::ToClient::Patched). It must have [`differences`] from
+/// its template.
 pub fn write_patch(slot: u8, template: &[u8], message: &[u8], patches: &mut Vec<u8>) {
-    let differs = |index: &usize| template[*index] != message[*index];
-    let mut at = 0;
     patches.push(slot);
-    while let Some(next) = (at..message.len()).find(differs) {
-        let same = (next - at).min(MAX_SAME);
-        at += same;
-        let different = (at..message.len()).take_while(differs).take(MAX_DIFFERENT).count();
-        patches.push((same << 3 | different) as u8);
-        patches.extend_from_slice(&message[at..at + different]);
-        at += different;
+    // The bytes that have been the same since the last run, and where that run's lengths are.
+    let (mut same, mut run) = (0, None::<usize>);
+    for (byte, differs) in compare(template, message) {
+        if !differs {
+            same += 1;
+            continue;
+        }
+        match run.filter(|at| same == 0 && usize::from(patches[*at]) & MAX_DIFFERENT < MAX_DIFFERENT) {
+            Some(at) => patches[at] += 1,
+            None => {
+                patches.extend(std::iter::repeat_n((MAX_SAME << 3) as u8, same / MAX_SAME));
+                run = Some(patches.len());
+                patches.push(((std::mem::take(&mut same) % MAX_SAME) << 3 | 1) as u8);
+            }
+        }
+        patches.push(byte);
     }
-    patches.push(0);
+    patches.push(((message.len() + MAX_LENGTH_CHANGE - template.len()) << 3) as u8);
 }
 
 /// The templates that a client has been sent.
@@ -44,15 +69,19 @@ impl Templates {
 
     /// Takes the next message off some patches. `None` at their end, or if they are malformed.
     pub fn read_patch(&self, patches: &mut &[u8]) -> Option<Vec<u8>> {
-        let (mut message, mut at) = (self.0.get(usize::from(*patches.split_off_first()?))?.to_vec(), 0);
+        let template = self.0.get(usize::from(*patches.split_off_first()?))?;
+        let mut message = [&[0; MAX_LENGTH_CHANGE][..], template].concat();
+        let mut end = message.len();
         loop {
             let run = usize::from(*patches.split_off_first()?);
-            if run == 0 {
-                return Some(message);
+            let (same, different) = (run >> 3, run & MAX_DIFFERENT);
+            if different == 0 && same < MAX_SAME {
+                return Some(message.get(2 * MAX_LENGTH_CHANGE - same..)?.to_vec());
             }
-            let (start, different) = (at + (run >> 3), run & MAX_DIFFERENT);
-            at = start + different;
-            message.get_mut(start..at)?.copy_from_slice(patches.split_off(..different)?);
+            end = end.checked_sub(same + different)?;
+            let changed = &mut message[end..end + different];
+            changed.copy_from_slice(patches.split_off(..different)?);
+            changed.reverse();
         }
     }
 }

@@ -6,6 +6,7 @@ use dee_client_protocol::input::InputPacket;
 use dee_client_protocol::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_DATAGRAM_BYTES};
 use dee_client_protocol::message::{Act, FromClient};
 use dee_client_protocol::snapshot::{Acks, Precision, SharedMotion, Snapshot, SnapshotWriter};
+use dee_client_protocol::templates::{Templates, differences, write_patch};
 use dee_model::body::{Medium, Modes, Stance};
 use dee_model::ids::EntityId;
 use dee_model::input::{
@@ -102,8 +103,56 @@ proptest! {
         for ((id, motion, coarse), (got_id, got)) in sent.into_iter().zip(Snapshot::decode(&datagram, NOW).unwrap().motions) {
             let allowed_m = if coarse { 0.032 } else { 0.0 };
             prop_assert!((got.pose.position - motion.pose.position).amax() <= allowed_m);
+            // The next test has these.
+            if coarse && motion.velocity.y == 0.0 {
+                continue;
+            }
             prop_assert_eq!((got_id, Motion { pose: Pose { position: motion.pose.position, ..got.pose }, ..got }), (id, motion));
         }
+    }
+
+    #[test]
+    fn walkers_on_the_level_take_eight_bytes_coarsely_and_arrive_exactly_if_finely(
+        walkers in prop::collection::vec((vector(60.0), -3.0..3.0f64), 40), speed in 0.1..7.9f64,
+    ) {
+        let motions = Vec::from_iter(walkers.into_iter().map(|(at, yaw)| {
+            let velocity = Motion { velocity: yawed(yaw) * Vector::new(0.0, 0.0, -speed), ..Motion::default() }.quantised().velocity;
+            let pose = Pose::new(Vector::new(at.x, 0.0, at.z), yaw_toward(velocity));
+            Motion { tick: Tick(NOW.0 - 1), pose, velocity, ..Motion::default() }.quantised()
+        }));
+        let sent = |precision| {
+            let mut writer = SnapshotWriter::new(7, NOW, Vector::zeros(), None);
+            motions.iter().for_each(|it| _ = writer.push_shared(EntityId(9), &SharedMotion::new(it), precision, usize::MAX));
+            let datagram = writer.finish();
+            (datagram.len(), Vec::from_iter(Snapshot::decode(&datagram, NOW).unwrap().motions.into_iter().map(|it| it.1)))
+        };
+        prop_assert_eq!(&sent(Precision::Fine).1, &motions);
+        let (bytes, coarse) = sent(Precision::Coarse);
+        prop_assert!(bytes <= 8 * motions.len() && coarse.len() == motions.len());
+        for (got, motion) in coarse.iter().zip(&motions) {
+            prop_assert!((got.pose.position - motion.pose.position).norm() < 0.03);
+            prop_assert!((got.velocity - motion.velocity).norm() < 0.01);
+            prop_assert!(got.pose.rotation.angle_to(&motion.pose.rotation) < 0.013);
+        }
+    }
+
+    #[test]
+    fn a_patch_gives_back_its_message_though_that_is_longer_or_shorter_than_the_template(
+        tail in prop::collection::vec(any::<u8>(), 0..300),
+        heads in [prop::collection::vec(any::<u8>(), 0..16), prop::collection::vec(any::<u8>(), 0..16)],
+        changes in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 0..20),
+    ) {
+        let [template, mut message] = heads.map(|head| [head, tail.clone()].concat());
+        for (index, byte) in changes.into_iter().filter(|_| !tail.is_empty()) {
+            *index.get_mut(&mut message) = byte;
+        }
+        let (mut templates, mut patches) = (Templates::default(), Vec::new());
+        templates.define(3, template.clone().into());
+        (0..2).for_each(|_| write_patch(3, &template, &message, &mut patches));
+        prop_assert!(patches.len() / 2 <= 12 + 2 * differences(&template, &message).unwrap());
+        let mut unread = &patches[..];
+        let read = Vec::from_iter(std::iter::from_fn(|| templates.read_patch(&mut unread)));
+        prop_assert_eq!(read, [message.clone(), message]);
     }
 
     #[test]
@@ -162,6 +211,9 @@ proptest! {
     #[test]
     fn noise_is_refused_or_is_within_the_limits(noise in prop::collection::vec(any::<u8>(), 0..200)) {
         prop_assert!(InputPacket::decode(&noise).map_or(true, |packet| packet.inputs.len() <= MAX_UNAPPLIED_INPUTS));
+        let mut templates = Templates::default();
+        (0..=u8::MAX).for_each(|slot| templates.define(slot, vec![slot; slot.into()].into()));
+        prop_assert!(templates.read_patch(&mut &noise[..]).is_none_or(|message| message.len() <= 255 + 15));
         let motions = Snapshot::decode(&noise, NOW).map(|snapshot| snapshot.motions).unwrap_or_default();
         prop_assert!(motions.iter().all(|(_, motion)| motion.pose.rotation.coords.iter().all(|part| part.is_finite())));
     }

@@ -12,4 +12,4 @@ pub mod regions;
 pub mod role;
 
 /// Raise it whenever the encoding of a [`Message`](message::Message) changes, or of anything that one carries.
-pub const NODE_PROTOCOL_VERSION: u32 = 7;
+pub const NODE_PROTOCOL_VERSION: u32 = 8;

@@ -226,6 +226,8 @@ pub struct ClientOrigin {
     pub address: Option<IpAddr>,
     /// Whether this very connection has been admitted before, so that its credential need not be checked.
     pub admitted: bool,
+    /// Whether it has been put ahead of any queue, on its own word that its session is in the world.
+    pub jumped_queue: bool,
 }
 
 /// Something that lowers a client's trust.
@@ -387,6 +389,8 @@ pub enum ToGateway {
     /// From the rules: a connection's session has connected again. A slow gateway can make the older of the two
     /// seem the newer, so the client is not refused: if it is still on this connection, it dials again.
     Supersede(ConnectionId),
+    /// From the rules: a connection that has jumped the queue has no session in the world, and must wait its turn.
+    NotResuming(ConnectionId),
     /// From the rules: a verb's durable outcome.
     Reply(ConnectionId, Reply),
     /// From the rules: an entity's verbs, for one client.

@@ -82,10 +82,9 @@ fn may_tell_gateway(role: Role, message: &ToGateway) -> bool {
     match message {
         Zones(..) | StatusRequest(..) | BrainStatusRequest(..) | Regions(..) => role == Role::Manager,
         State(..) | Ghosts(..) | Overloaded(..) => role == Role::Dynamic,
-        Catalog(..) | Admit(..) | AvatarLocation(..) | Evict(..) | Supersede(..) | Reply(..) | Menu(..)
-        | Notice(..) | Fields(..) | VisualState(..) | Client(..) | Asset(..) | WatchRange(..) | Areas(..)
-        | Land(..) | WorldLook(..) | Brains(..) | Creatures(..) | Retired(..) | Team(..) => {
-            role == Role::Conceptual
-        }
+        Catalog(..) | Admit(..) | AvatarLocation(..) | Evict(..) | Supersede(..) | NotResuming(..)
+        | Reply(..) | Menu(..) | Notice(..) | Fields(..) | VisualState(..) | Client(..) | Asset(..)
+        | WatchRange(..) | Areas(..) | Land(..) | WorldLook(..) | Brains(..) | Creatures(..)
+        | Retired(..) | Team(..) => role == Role::Conceptual,
     }
 }

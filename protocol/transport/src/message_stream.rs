@@ -1,8 +1,11 @@
 //! A connection's reliable messages as bytes: a preamble each way, and then frames. Every transport carries the same.
+//!
+//! A native connection also sends messages in datagrams, and may then repeat them here. In place of a frame, the byte
+//! [`RENUMBER`] and a message's number then say which message the next frame is.
 
 use std::collections::VecDeque;
 
-use bytes::{Buf, BytesMut};
+use bytes::{Buf, BufMut, Bytes, BytesMut};
 use dee_model::ids::ConnectionId;
 use dee_model::protocol::ConnectionProtocol;
 use dee_model::wire::{self, PREAMBLE_BYTES, WireError};
@@ -12,6 +15,8 @@ use crate::event::Event;
 
 /// A buffer that has grown past this is freed once it is empty.
 const KEPT_BUFFER_BYTES: usize = 4 << 10;
+/// No frame's length begins with this, since it would be over every limit.
+const RENUMBER: u8 = 0xfe;
 
 /// Why a stream of messages cannot go on. Both ends show it.
 #[derive(Debug, thiserror::Error)]
@@ -25,6 +30,10 @@ pub(crate) enum MessageError {
     Backlog { limit_bytes: usize },
     #[error("a datagram of {bytes} bytes is over the limit of {limit}")]
     LongDatagram { bytes: usize, limit: usize },
+    #[error("a datagram's messages are cut short")]
+    MalformedDatagram,
+    #[error("the stream has skipped some messages")]
+    Skipped,
     #[error(transparent)]
     Wire(#[from] WireError),
 }
@@ -32,6 +41,34 @@ pub(crate) enum MessageError {
 pub(crate) fn check_datagram(protocol: &ConnectionProtocol, datagram: &[u8]) -> Result<(), MessageError> {
     let (bytes, limit) = (datagram.len(), protocol.max_datagram_bytes);
     if bytes > limit { Err(MessageError::LongDatagram { bytes, limit }) } else { Ok(()) }
+}
+
+/// Counts the messages that go one way on a connection. It wraps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct MessageNumber(u32);
+
+impl MessageNumber {
+    const BYTES: usize = 3;
+    const MASK: u32 = (1 << (8 * Self::BYTES)) - 1;
+
+    pub(crate) fn plus(self, count: usize) -> Self {
+        Self((self.0 + count as u32) & Self::MASK)
+    }
+
+    /// How many messages later than `earlier` it is, unless it is before that.
+    pub(crate) fn since(self, earlier: Self) -> Option<usize> {
+        let count = self.0.wrapping_sub(earlier.0) & Self::MASK;
+        (count <= Self::MASK / 2).then_some(count as usize)
+    }
+
+    pub(crate) fn write(self, bytes: &mut impl BufMut) {
+        bytes.put_uint(self.0.into(), Self::BYTES);
+    }
+
+    pub(crate) fn read(bytes: &mut impl Buf) -> Result<Self, MessageError> {
+        let number = bytes.try_get_uint(Self::BYTES).map_err(|_| MessageError::MalformedDatagram)?;
+        Ok(Self(number as u32))
+    }
 }
 
 pub(crate) struct MessageStream {
@@ -44,6 +81,10 @@ pub(crate) struct MessageStream {
     /// Whether `unsent` has grown past [`KEPT_BUFFER_BYTES`].
     is_unsent_large: bool,
     reported_backlog: usize,
+    /// The numbers of the next frame to be queued, of the next to be read, and of the next message to be delivered.
+    next_to_queue: MessageNumber,
+    next_to_read: MessageNumber,
+    next_to_deliver: MessageNumber,
 }
 
 impl MessageStream {
@@ -58,6 +99,9 @@ impl MessageStream {
             unsent: opening.into(),
             is_unsent_large: false,
             reported_backlog: 0,
+            next_to_queue: MessageNumber::default(),
+            next_to_read: MessageNumber::default(),
+            next_to_deliver: MessageNumber::default(),
         }
     }
 
@@ -81,13 +125,34 @@ impl MessageStream {
             Side::Server => self.protocol.max_client_message_bytes,
         };
         let large = self.unread.capacity() > KEPT_BUFFER_BYTES;
-        while let Some(frame) = wire::take_frame(&mut self.unread, limit)? {
-            events.push_back(Event::Message(self.id, frame));
+        loop {
+            if let Some([RENUMBER, ..]) = self.unread.first_chunk::<{ 1 + MessageNumber::BYTES }>() {
+                self.unread.advance(1);
+                self.next_to_read = MessageNumber::read(&mut self.unread)?;
+                self.next_to_deliver.since(self.next_to_read).ok_or(MessageError::Skipped)?;
+            } else if let Some(frame) = wire::take_frame(&mut self.unread, limit)? {
+                self.deliver(self.next_to_read, frame, events);
+                self.next_to_read = self.next_to_read.plus(1);
+            } else {
+                break;
+            }
         }
         if large && self.unread.is_empty() {
             self.unread = BytesMut::new();
         }
         Ok(())
+    }
+
+    /// Reports a message, unless it has come before or has overtaken another.
+    pub(crate) fn deliver(&mut self, number: MessageNumber, message: Bytes, events: &mut VecDeque<Event>) {
+        if number == self.next_to_deliver {
+            self.next_to_deliver = number.plus(1);
+            events.push_back(Event::Message(self.id, message));
+        }
+    }
+
+    pub(crate) fn next_to_deliver(&self) -> MessageNumber {
+        self.next_to_deliver
     }
 
     fn explain(&self, error: WireError) -> MessageError {
@@ -102,7 +167,20 @@ impl MessageStream {
         }
     }
 
+    pub(crate) fn next_to_queue(&self) -> MessageNumber {
+        self.next_to_queue
+    }
+
+    /// Says that the next message to be queued has this number.
+    pub(crate) fn renumber(&mut self, number: MessageNumber) {
+        if std::mem::replace(&mut self.next_to_queue, number) != number {
+            self.unsent.put_u8(RENUMBER);
+            number.write(&mut self.unsent);
+        }
+    }
+
     pub(crate) fn queue(&mut self, message: &[u8]) {
+        self.next_to_queue = self.next_to_queue.plus(1);
         wire::put_frame(&mut self.unsent, message);
         self.is_unsent_large |= self.unsent.capacity() > KEPT_BUFFER_BYTES;
     }

@@ -14,8 +14,18 @@ use dee_model::ids::ConnectionId;
 use dee_model::limits::CONNECTION_TIMEOUT;
 use dee_model::wire::preamble;
 use dee_transport::{CloseReason, Endpoint, Event, Identity, Impairment, KeySeed};
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
 
 use self::support::{Pair, TIMEOUT, messages};
+
+/// Too long for a datagram, so QUIC carries it.
+static LONG_MESSAGE: [u8; 2000] = [7; 2000];
+
+/// Whether a packet is one of our datagrams, and no ping or pong.
+fn is_data(packet: &[u8]) -> bool {
+    packet[0] < 64 && packet[0].is_multiple_of(4)
+}
 
 fn identity() -> Identity {
     Identity::from_seed(&KeySeed::derive("secret", "players")).unwrap()
@@ -61,6 +71,59 @@ fn messages_arrive_once_and_in_order_over_a_lossy_path() {
 }
 
 #[test]
+fn messages_of_every_size_arrive_once_and_in_order_whichever_way_each_goes() {
+    for (seed, loss) in [(1, 0.0), (2, 0.004), (3, 0.01), (4, 0.1)] {
+        let mut pair = Pair::new(Some(Impairment { loss, delay: Duration::from_millis(1), seed }));
+        let (near, far) = pair.connect();
+        let (mut random, mut sent) = (StdRng::seed_from_u64(seed), Vec::<Bytes>::new());
+        for turn in 0..250u32 {
+            for _ in 0..random.random_range(0..4) {
+                let longest = if random.random_ratio(1, 30) { 3000 } else { 70 };
+                let message = Bytes::from(vec![sent.len() as u8; random.random_range(0..longest)]);
+                pair.server.send_message(far, &message);
+                pair.client.send_message(near, &message);
+                sent.push(message);
+            }
+            if turn.is_multiple_of(3) {
+                let datagram = Bytes::from(vec![0; random.random_range(0..=MAX_DATAGRAM_BYTES)]);
+                pair.server.send_datagram(far, datagram.clone());
+                pair.client.send_datagram(near, datagram);
+            }
+            pair.until(|_| Some(()));
+        }
+        let has_all = |events: &[Event]| messages(events).len() >= sent.len();
+        pair.until(|pair| (has_all(&pair.at_client) && has_all(&pair.at_server)).then_some(()));
+        assert!(messages(&pair.at_client) == sent && messages(&pair.at_server) == sent, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_small_message_shares_the_packet_of_a_datagram_and_is_sent_again_if_that_is_lost() {
+    let mut pair = Pair::new(None);
+    let (router, near, far) = Router::connected(&mut pair);
+    pair.client.send_message(near, b"first");
+    pair.client.send_datagram(near, "walk".into());
+    pair.client.flush();
+    let mut lost = [0; 1500];
+    let bytes = loop {
+        match router.inner.recv(&mut lost) {
+            Ok(bytes) if is_data(&lost) => break bytes,
+            Ok(bytes) => _ = router.outer.send_to(&lost[..bytes], pair.address).unwrap(),
+            Err(_) => {}
+        }
+    };
+    // The packet's own bytes, an acknowledgement, and the message's number, count and length.
+    assert_eq!(bytes, 23 + 3 + 5 + "first".len() + "walk".len());
+
+    pair.client.send_message(near, b"second");
+    router.until(&mut pair, |pair| messages(&pair.at_server).len() == 2);
+    // The first packet turns up after all.
+    router.outer.send_to(&lost[..bytes], pair.address).unwrap();
+    router.until(&mut pair, |pair| pair.at_server.contains(&Event::Datagram(far, "walk".into())));
+    assert_eq!(messages(&pair.at_server), ["first", "second"]);
+}
+
+#[test]
 fn the_largest_datagram_fits_either_way() {
     let mut pair = Pair::new(None);
     let (near, far) = pair.connect();
@@ -84,6 +147,8 @@ fn a_bad_client_loses_only_its_own_connection() {
     assert_eq!(pair.refusal_of(b"GET / HTTP/1.1"), "the other end is not DEE");
     let oversized = pair.refusal_of(&[&preamble(CLIENT_PROTOCOL_VERSION)[..], &[0xff; 4]].concat());
     assert!(oversized.contains(&format!("over the limit of {MAX_CLIENT_MESSAGE_BYTES}")), "{oversized}");
+    let skipping = pair.refusal_of(&[&preamble(CLIENT_PROTOCOL_VERSION)[..], &[0xfe, 0, 0, 1]].concat());
+    assert_eq!(skipping, "the stream has skipped some messages");
     let unrelated = UdpSocket::bind("127.0.0.1:0").unwrap();
     for length in [0, 1, 40, 1200, 9000] {
         unrelated.send_to(&vec![0xc7; length], pair.address).unwrap();
@@ -241,7 +306,7 @@ fn a_datagram_is_unreadable_on_the_way_and_one_that_is_replayed_or_altered_is_dr
     let received = |text: &'static str| Event::Datagram(far, text.into());
     pair.client.send_datagram(near, "walk north".into());
     router.until(&mut pair, |pair| pair.at_server.contains(&received("walk north")));
-    let packet = router.up.take().into_iter().rfind(|packet| packet[0] == 0).unwrap();
+    let packet = router.up.take().into_iter().rfind(|packet| is_data(packet)).unwrap();
     assert!(packet.len() > 10 && !packet.windows(5).any(|bytes| bytes == b"north"));
 
     router.outer.send_to(&packet, pair.address).unwrap();
@@ -285,7 +350,7 @@ fn a_small_message_goes_twice_only_while_the_path_is_losing_packets() {
     pair.server.send_datagram(far, "lost".into());
     pair.server.flush();
     let mut lost = [0; 1500];
-    while !router.outer.recv(&mut lost).is_ok_and(|_| lost[0] == 0) {}
+    while !router.outer.recv(&mut lost).is_ok_and(|_| is_data(&lost)) {}
     receive(&mut pair, 1);
     assert!(copies_of(&mut pair, b"open") > 0);
     assert_eq!(copies_of(&mut pair, &[7; 600]), 0);
@@ -313,9 +378,8 @@ fn a_client_whose_port_changes_is_followed_but_only_once_it_has_answered_there()
     pair.client.send_datagram(near, "moved".into());
     router.until(&mut pair, |pair| pair.server.peer(far) == router.outer.local_addr().ok());
     pair.server.send_datagram(far, "found you".into());
-    pair.server.send_message(far, b"and so has QUIC");
-    let received =
-        [Event::Datagram(near, "found you".into()), Event::Message(near, "and so has QUIC".into())];
+    pair.server.send_message(far, &LONG_MESSAGE);
+    let received = [Event::Datagram(near, "found you".into()), Event::Message(near, LONG_MESSAGE[..].into())];
     router.until(&mut pair, |pair| received.iter().all(|event| pair.at_client.contains(event)));
 }
 

@@ -51,7 +51,7 @@ impl AssetServer {
     }
 
     pub(crate) fn fetch(&mut self, client: &mut Client, fetch: Fetch) -> Result<(), ClientError> {
-        let was_queued = client.has_fetches();
+        let was_queued = client.feed().has_fetches();
         client.queue_fetch(fetch, self.cache.length(fetch.hash), self.public.contains(&fetch.hash))?;
         self.queue.extend((!was_queued).then_some(client.connection()));
         Ok(())
@@ -73,8 +73,9 @@ impl AssetServer {
         for _ in 0..self.queue.len() {
             let Some(connection) = self.queue.pop_front_if(|_| cost_bytes < MAX_TICK_BYTES) else { break };
             let Some(client) = clients.by_connection(connection) else { continue };
-            cost_bytes += client.serve_fetches(|fetch| self.cache.read(tick, fetch, rules, out), outputs);
-            self.queue.extend(client.has_fetches().then_some(connection));
+            cost_bytes +=
+                client.feed_mut().serve_fetches(|fetch| self.cache.read(tick, fetch, rules, out), outputs);
+            self.queue.extend(client.feed().has_fetches().then_some(connection));
         }
     }
 }

@@ -8,6 +8,7 @@ use bytes::Bytes;
 use dee_client_protocol::message::ToClient;
 use dee_cluster_protocol::message::{FieldUpdate, ZoneState};
 use dee_cluster_protocol::role::Outbox;
+use dee_model::bits::{dequantise, quantise};
 use dee_model::catalog::Catalog;
 use dee_model::ids::{EntityId, NodeId, WorldId};
 use dee_model::look::VisualState;
@@ -19,7 +20,7 @@ use dee_model::wire;
 
 use crate::client::Client;
 use crate::clients::Clients;
-use crate::mirror::{Clearance, Mirror};
+use crate::mirror::{Body, Clearance, Mirror};
 use crate::output::{InputBatch, Outputs};
 
 /// The way from the mirror to its viewers, borrowed for one message or one round.
@@ -39,7 +40,7 @@ impl<'a> Broadcast<'a> {
         for client in
             self.clients.iter_mut().filter(|client| client.avatar().is_some() && !client.is_creature())
         {
-            client.send_catalog(message.clone(), self.outputs);
+            client.feed_mut().send_catalog(message.clone(), self.outputs);
         }
     }
 
@@ -63,7 +64,7 @@ impl<'a> Broadcast<'a> {
                 self.show_again(entity);
             }
             if let Some(client) = self.clients.by_avatar_mut(entity) {
-                client.follow_owner(self.mirror, batch);
+                client.steering().follow_owner(self.mirror, batch);
             }
         }
         state.moved.into_iter().for_each(|(entity, motion)| self.mirror.accept_motion(node, entity, motion));
@@ -91,11 +92,12 @@ impl<'a> Broadcast<'a> {
             self.remove(entity);
         }
         self.mirror.publish_motions(now, round, |viewer, body, number, tier| {
-            self.clients.by_slot(viewer).body_moved(body, number, tier)
+            self.clients.by_slot(viewer).feed_mut().body_moved(body, number, tier)
         });
     }
 
     pub(crate) fn fields(&mut self, update: FieldUpdate) {
+        let had_fields = self.mirror.get(update.entity).is_some_and(Body::has_fields);
         let Some(whole) = self.mirror.set_fields(&update) else { return };
         if update.whole && self.mirror.get(update.entity).is_some_and(|body| body.is_outward_stale()) {
             self.visual_state(update.entity, Arc::default());
@@ -107,19 +109,19 @@ impl<'a> Broadcast<'a> {
             let edits = update.edits.iter().filter(|(audience, _)| !whole && clearance.covers(*audience));
             let edits = Vec::from_iter(edits.map(|(_, edit)| edit.clone()));
             [
-                (whole || !fields.is_empty())
+                (whole && had_fields || !fields.is_empty())
                     .then(|| wire::encode(&ToClient::Fields { entity, whole, fields })),
                 (!edits.is_empty()).then(|| wire::encode(&ToClient::FieldEdits(entity, edits))),
             ]
         };
         let mut encoded: [Option<[Option<Bytes>; 2]>; Clearance::COUNT] = Default::default();
         for viewer in body.viewers() {
-            let client = self.clients.by_slot(*viewer);
+            let client = self.clients.by_slot(viewer);
             let clearance = body.clearance(client.viewer());
             for message in
                 encoded[clearance.index()].get_or_insert_with(|| encode(clearance)).iter().flatten()
             {
-                client.body_changed(body, message, self.outputs);
+                client.feed_mut().body_changed(body, message, self.outputs);
             }
         }
     }
@@ -127,13 +129,13 @@ impl<'a> Broadcast<'a> {
     pub(crate) fn visual_state(&mut self, entity: EntityId, visual_state: Arc<VisualState>) {
         let Some((body, before)) = self.mirror.replace_outward(entity, visual_state.clone()) else { return };
         let message = match visual_state.begun_since(&before) {
-            _ if body.viewers().is_empty() => return,
+            _ if !body.has_viewers() => return,
             Some(begun) if begun.is_empty() => return,
             Some(begun) => wire::encode(&ToClient::Play(entity, begun)),
             None => wire::encode(&ToClient::VisualState(entity, visual_state)),
         };
         for viewer in body.viewers() {
-            self.clients.by_slot(*viewer).body_changed(body, &message, self.outputs);
+            self.clients.by_slot(viewer).feed_mut().body_changed(body, &message, self.outputs);
         }
     }
 
@@ -149,22 +151,22 @@ impl<'a> Broadcast<'a> {
 
     pub(crate) fn world_look(&mut self, world: WorldId, look: Arc<WorldLook>) {
         if self.mirror.land_mut().set_look(world, look) {
-            self.clients.iter_mut().for_each(|client| client.look_changed(world));
+            self.clients.iter_mut().for_each(|client| client.feed_mut().look_changed(world));
         }
     }
 
     fn patches_changed(&mut self, world: WorldId, patches: &[PatchId]) {
         if !patches.is_empty() {
-            self.clients.iter_mut().for_each(|client| client.patches_changed(world, patches));
+            self.clients.iter_mut().for_each(|client| client.feed_mut().patches_changed(world, patches));
         }
     }
 
     /// A noise goes to all within earshot, and any other signal to those who see its source.
     fn signal(&mut self, signal: &Signal) {
-        let (message, mut encoded) = (|| ToClient::Signal(signal.clone()), None);
+        let (message, mut encoded) = (|| ToClient::Signal(rounded(signal)), None);
         let mut send = |client: &mut Client| match client.avatar().filter(|avatar| *avatar != signal.source) {
             Some(_) if client.is_creature() => client.send(message(), self.outputs),
-            Some(_) => client.send_signal(
+            Some(_) => client.feed_mut().send_signal(
                 signal,
                 encoded.get_or_insert_with(|| wire::encode(&message())),
                 self.outputs,
@@ -180,22 +182,32 @@ impl<'a> Broadcast<'a> {
             };
             self.clients.iter_mut().filter(hears).for_each(send);
         } else if let Some(source) = self.mirror.get(signal.source) {
-            source.viewers().iter().for_each(|viewer| send(self.clients.by_slot(*viewer)));
+            source.viewers().for_each(|viewer| send(self.clients.by_slot(viewer)));
         }
     }
 
     fn remove(&mut self, entity: EntityId) {
         let Some(body) = self.mirror.remove(entity) else { return };
         for viewer in body.viewers() {
-            self.clients.by_slot(*viewer).body_removed(&body, self.outputs);
+            self.clients.by_slot(viewer).feed_mut().body_removed(&body, self.outputs);
         }
     }
 
     fn show_again(&mut self, entity: EntityId) {
         let Some(body) = self.mirror.get(entity) else { return };
-        let (slot, viewers) = (body.slot, body.viewers().to_vec());
+        let (slot, viewers) = (body.slot, Vec::from_iter(body.viewers()));
         for viewer in viewers {
-            self.clients.by_slot(viewer).body_redefined(slot, self.mirror, self.outputs);
+            self.clients.by_slot(viewer).feed_mut().body_redefined(slot, self.mirror, self.outputs);
         }
     }
+}
+
+/// An emote is drawn on its source, so its position need not be exact. A round one differs less from a template.
+fn rounded(signal: &Signal) -> Signal {
+    const STEPS_PER_M: f64 = 16.0;
+    let mut signal = signal.clone();
+    if matches!(signal.kind, SignalKind::Emote(_)) {
+        signal.position = dequantise(quantise(signal.position, STEPS_PER_M), STEPS_PER_M);
+    }
+    signal
 }

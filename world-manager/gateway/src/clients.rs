@@ -31,6 +31,13 @@ impl Clients {
         self.all.iter_mut().map(|(_, client)| client)
     }
 
+    /// The client in this slot or the next that has one, which then becomes the slot after it.
+    pub(crate) fn next_from(&mut self, slot: &mut usize) -> Option<&mut Client> {
+        let found = (*slot..self.all.capacity()).find(|slot| self.all.contains(*slot))?;
+        *slot = found + 1;
+        self.all.get_mut(found)
+    }
+
     /// The clients that steer an avatar.
     pub(crate) fn with_avatars(&self) -> impl Iterator<Item = &Client> {
         self.by_avatar.values().map(|slot| &self.all[*slot])

@@ -1,5 +1,6 @@
 //! Why a gateway closes a client's connection.
 
+use dee_client_protocol::message::InvalidName;
 use dee_cluster_protocol::message::Violation;
 use dee_model::bits::Malformed;
 use dee_model::tr;
@@ -9,6 +10,8 @@ use dee_model::tr;
 pub(crate) enum ClientError {
     #[error("a client must begin by saying who it is")]
     NoHello,
+    #[error(transparent)]
+    BadName(#[from] InvalidName),
     #[error("a client says who it is only once")]
     SecondHello,
     #[error("a client asks for the title screen only once, before it says who it is")]
@@ -38,6 +41,7 @@ impl ClientError {
             Self::TooManyMessages | Self::TooManyFetches => Some(Violation::Flooding),
             Self::FetchBeforeAdmission | Self::FetchOutOfRange => Some(Violation::Probing),
             Self::NoHello
+            | Self::BadName(_)
             | Self::NotYetIn
             | Self::QueueFull
             | Self::SecondHello

@@ -1,22 +1,22 @@
 //! Routes each message to the part that handles it, and says in what order the parts run.
 
-mod joining;
-
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use dee_admin_protocol::cluster::NodeReport;
 use dee_client_protocol::message::{FromClient, ToClient};
-use dee_cluster_protocol::message::{Message, ToGateway, ToManager};
+use dee_cluster_protocol::message::{Message, ToConceptual, ToGateway, ToManager};
 use dee_cluster_protocol::role::{Core, Outbox};
 use dee_geometry::terrain::Land;
 use dee_model::catalog::Catalog;
 use dee_model::ids::{ConnectionId, EntityId, NodeId, WorldId};
 use dee_model::input::Input;
 use dee_model::node::{Peer, Role};
+use dee_model::space::Vector;
 use dee_model::time::{Tick, Time};
 
 use crate::admission::{Admission, Shedding};
+use crate::applicant::Applicant;
 use crate::asset_server::AssetServer;
 use crate::broadcast::Broadcast;
 use crate::client::Client;
@@ -28,12 +28,13 @@ use crate::links::Links;
 use crate::mirror::Mirror;
 use crate::output::{ClientOutput, CreatureEvent, InputBatch, Outputs};
 use crate::overlay::{DebugOverlay, ROUNDS_PER_OVERLAY};
-use crate::pending::PendingConnections;
+use crate::pending::{Greeting, PendingConnections};
 use crate::regions::Regions;
-use crate::round::{Round, RoundClock};
+use crate::round::{CLIENT_WORK, Round, RoundClock, SLICE_WORK};
 use crate::zones::ZoneWatcher;
 
 const SUPERSEDED: &str = "the session has connected again";
+const NO_ROOM: &str = "this gateway has no room";
 
 /// A gateway's core.
 #[derive(Debug, Default)]
@@ -51,6 +52,8 @@ pub struct Gateway {
     assets: AssetServer,
     overlay: DebugOverlay,
     clock: RoundClock,
+    /// The round that is under way.
+    round: Option<Round>,
     inputs: InputBatch,
     outputs: Outputs,
 }
@@ -147,7 +150,8 @@ impl Gateway {
     ) {
         self.check_for_stall(now);
         if let Some(client) = self.clients.by_connection(connection)
-            && let Err(error) = client.receive_datagram(now, datagram, &self.mirror, &mut self.inputs, out)
+            && let Err(error) =
+                client.receive_datagram(now, datagram, &mut self.mirror, &mut self.inputs, out)
         {
             self.reject(connection, &error, out);
         }
@@ -155,7 +159,7 @@ impl Gateway {
 
     /// Says how many reliable bytes are waiting to go to a client.
     pub fn set_backlog(&mut self, connection: ConnectionId, unsent_bytes: usize) {
-        self.with_client(connection, |client, _| client.set_backlog(unsent_bytes));
+        self.with_client(connection, |client, _| client.feed_mut().set_backlog(unsent_bytes));
     }
 
     /// Takes what is to be sent to clients, in order.
@@ -171,7 +175,7 @@ impl Gateway {
     /// Sets what a creature does with every tick from the next round on.
     pub fn set_input(&mut self, creature: EntityId, input: Input) {
         if let Some(client) = self.clients.by_avatar_mut(creature) {
-            client.set_creature_input(input);
+            client.steering().set_creature_input(input);
         }
     }
 
@@ -193,9 +197,15 @@ impl Gateway {
         out: &mut Outbox,
     ) -> Result<(), ClientError> {
         if self.pending.contains(connection) {
-            return self.greet(now, connection, message, out);
-        } else if self.admission.applicant(connection).is_some() {
-            return self.hear_applicant(connection, message, out);
+            let greeting =
+                self.pending.receive(now, connection, message, &mut self.clients, &mut self.assets)?;
+            greeting.into_iter().for_each(|greeting| self.greet(now, greeting, out));
+            return Ok(());
+        } else if self.admission.is_queued(connection) {
+            if message != FromClient::Quit {
+                return self.admission.receive(connection, message);
+            }
+            self.close(connection, String::new(), out);
         }
         let Some(client) = self.clients.by_connection(connection) else { return Ok(()) };
         // Fetches are limited by their own window.
@@ -217,10 +227,10 @@ impl Gateway {
                 client.request_menu(now, target, &self.mirror, &mut self.outputs, out)
             }
             FromClient::AckNotices(number) => client.acknowledge_notice(number, out),
-            FromClient::Overlay(shown) => client.set_overlay(shown),
+            FromClient::Overlay(shown) => client.feed_mut().set_overlay(shown),
             FromClient::Fetch(fetch) => self.assets.fetch(client, fetch)?,
-            FromClient::Fire(shot) => client.fire(shot, out),
-            FromClient::Emote(name) => client.emote(now, name, &self.mirror, out),
+            FromClient::Fire(shot) => client.steering().fire(shot, out),
+            FromClient::Emote(name) => client.steering().emote(now, name, &self.mirror, out),
             FromClient::Quit => self.disconnect(connection, ClientOutput::Close(String::new()), true, out),
         }
         Ok(())
@@ -256,7 +266,7 @@ impl Gateway {
             }
             ToGateway::Team(connection, team) => {
                 if let Some(client) = self.clients.by_connection(connection) {
-                    client.set_team(team, &self.mirror, &mut self.outputs);
+                    client.feed_mut().set_team(team, &self.mirror, &mut self.outputs);
                 }
             }
             ToGateway::Reply(connection, reply) => {
@@ -281,6 +291,7 @@ impl Gateway {
                     self.hang_up(connection, SUPERSEDED, out)
                 }
             }
+            ToGateway::NotResuming(connection) => self.requeue(now, connection, out),
             ToGateway::Creatures(all) => {
                 all.into_iter().for_each(|(id, world, at)| self.add_creature(now, from, id, world, at))
             }
@@ -292,7 +303,7 @@ impl Gateway {
         }
     }
 
-    fn run_round(&mut self, now: Time, out: &mut Outbox) {
+    fn begin_round(&mut self, now: Time, out: &mut Outbox) {
         self.check_for_stall(now);
         // Snapshots carry only the low bits of the time, so after a jump players must connect again.
         if self.clock.has_jumped(now) {
@@ -304,17 +315,20 @@ impl Gateway {
         self.zones.expire(now);
         Broadcast::new(&mut self.mirror, &mut self.clients, &mut self.outputs).advance(now, number);
 
-        let round = Round {
-            now,
-            number,
-            shedding: self.admission.shedding(&self.clients),
-            arrivals: self.mirror.take_arrivals(),
-        };
-        let (rules, mut lost) = (self.links.rules(), Vec::new());
-        for client in self.clients.iter_mut() {
-            lost.extend(
-                client.has_stopped_reading().then_some((client.connection(), "the connection is too slow")),
-            );
+        let (shedding, arrivals) = (self.admission.shedding(&self.clients), self.mirror.take_arrivals());
+        self.round = Some(Round { now, number, shedding, arrivals, next_slot: 0 });
+    }
+
+    /// Serves the next clients of the round that is under way, and ends it after the last.
+    fn serve_slice(&mut self, now: Time, out: &mut Outbox) {
+        let Some(mut round) = self.round.take().map(|round| Round { now, ..round }) else { return };
+        let (rules, mut lost, mut work) = (self.links.rules(), Vec::new(), 0);
+        while work < SLICE_WORK
+            && let Some(client) = self.clients.next_from(&mut round.next_slot)
+        {
+            work += CLIENT_WORK + client.feed().view().bodies().len();
+            let is_slow = client.feed().has_stopped_reading();
+            lost.extend(is_slow.then_some((client.connection(), "the connection is too slow")));
             lost.extend(client.is_stranded(now).then_some((client.connection(), SUPERSEDED)));
             let Some(avatar) = client.avatar() else { continue };
             client.track_avatar(now, avatar, &mut self.mirror, &mut self.zones, rules, out);
@@ -326,6 +340,11 @@ impl Gateway {
                 client.replicate(&round, avatar, &mut self.mirror, &mut self.outputs);
             }
         }
+        lost.into_iter().for_each(|(connection, reason)| self.hang_up(connection, reason, out));
+        if work < SLICE_WORK { self.end_round(now, round.number, out) } else { self.round = Some(round) }
+    }
+
+    fn end_round(&mut self, now: Time, number: u64, out: &mut Outbox) {
         if number.is_multiple_of(ROUNDS_PER_OVERLAY) {
             self.overlay.send(
                 &mut self.clients,
@@ -336,13 +355,13 @@ impl Gateway {
                 out,
             );
         }
-        self.send_titles();
+        // Visitors wait until the gateway has had a catalog.
+        if !self.client_catalog.worlds.is_empty() {
+            self.pending.send_titles(&mut self.clients, &mut self.languages, &mut self.outputs);
+        }
         self.admission.run_round(now, &self.clients, &mut self.outputs);
         self.regions.offer_moves(now, &mut self.clients, &mut self.outputs);
         self.regions.send_census(now, &self.clients, self.admission.load(), self.links.manager(), out);
-        for (connection, reason) in lost {
-            self.hang_up(connection, reason, out);
-        }
         for connection in self.pending.timed_out(now) {
             self.hang_up(connection, "no greeting in time", out);
         }
@@ -351,7 +370,7 @@ impl Gateway {
     /// Keeps a stall of the gateway's own from being taken for congestion on every connection.
     fn check_for_stall(&mut self, now: Time) {
         if self.clock.detect_stall(now) {
-            self.clients.iter_mut().for_each(|client| client.gateway_stalled(now));
+            self.clients.iter_mut().for_each(|client| client.feed_mut().gateway_stalled(now));
         }
     }
 
@@ -397,6 +416,140 @@ impl Gateway {
     }
 }
 
+// How a connection becomes a client, and how it ends: pending, then queued, then put to the rules, then playing.
+impl Gateway {
+    /// A client that arrives from another gateway never queues, since it can play on where it is.
+    fn greet(&mut self, now: Time, Greeting { applicant, arriving_with }: Greeting, out: &mut Outbox) {
+        match arriving_with {
+            None => self.enqueue(now, applicant, out),
+            Some(version) if self.admission.takes_arrivals() && self.ready() => {
+                self.add_player(applicant, out).begin_arrival(now, version)
+            }
+            Some(_) => self.outputs.clients.push((applicant.connection, ClientOutput::HangUp(NO_ROOM))),
+        }
+    }
+
+    fn enqueue(&mut self, now: Time, applicant: Applicant, out: &mut Outbox) {
+        let connection = applicant.connection;
+        match self.admission.enqueue(now, applicant) {
+            Ok(()) => self.admit_queued(out),
+            Err(error) => self.outputs.clients.push((connection, ClientOutput::Close(error.to_string()))),
+        }
+    }
+
+    /// Sends a client that had no right to go first to the back of the queue.
+    fn requeue(&mut self, now: Time, connection: ConnectionId, out: &mut Outbox) {
+        let Some(applicant) = self.clients.by_connection(connection).and_then(|client| client.as_newcomer())
+        else {
+            return self.hang_up(connection, NO_ROOM, out);
+        };
+        self.remove_client(connection, false, out);
+        self.enqueue(now, applicant, out);
+    }
+
+    fn admit_queued(&mut self, out: &mut Outbox) {
+        while let Some(applicant) = self.admission.next(&self.clients) {
+            self.add_player(applicant, out);
+        }
+    }
+
+    fn add_player(&mut self, applicant: Applicant, out: &mut Outbox) -> &mut Client {
+        let client = self.clients.add(|slot| Client::player(slot, applicant));
+        self.links.ready_rules().into_iter().for_each(|rules| client.request_admission(rules, out));
+        client
+    }
+
+    fn admit_player(
+        &mut self,
+        now: Time,
+        rules: NodeId,
+        connection: ConnectionId,
+        avatar: EntityId,
+        out: &mut Outbox,
+    ) {
+        let Some(client) =
+            self.clients.by_connection(connection).filter(|it| !it.is_creature() && !it.is_visitor())
+        else {
+            return;
+        };
+        let is_first = client.avatar().is_none();
+        if let Err(error) = client.admit(now, rules, avatar, &self.mirror, &mut self.outputs, out) {
+            self.reject(connection, &error, out);
+        } else if is_first {
+            client.welcome(now, avatar, self.client_catalog.clone(), &mut self.languages, &mut self.outputs);
+            self.admission.forget(connection);
+            client.steering().follow_owner(&self.mirror, &mut self.inputs);
+            self.clients.bind_avatar(connection, avatar);
+        }
+    }
+
+    fn add_creature(
+        &mut self,
+        now: Time,
+        rules: NodeId,
+        creature: EntityId,
+        world: WorldId,
+        position: Vector,
+    ) {
+        let connection = connection_of(creature);
+        let is_new = self.clients.by_connection(connection).is_none();
+        if is_new {
+            self.clients.add(|slot| Client::creature(slot, connection, creature));
+            self.clients.bind_avatar(connection, creature);
+            self.outputs.creatures.push((creature, CreatureEvent::Joined));
+        }
+        let client = self.clients.by_connection(connection).expect("it was there, or has been added");
+        client.accept(rules, creature);
+        client.set_location_hint(now, world, position);
+        if is_new {
+            client.steering().follow_owner(&self.mirror, &mut self.inputs);
+        }
+    }
+
+    fn reject(&mut self, connection: ConnectionId, error: &ClientError, out: &mut Outbox) {
+        if let Some(violation) = error.violation() {
+            self.with_client(connection, |client, _| client.report_violation(violation, out));
+        }
+        self.close(connection, error.to_string(), out);
+    }
+
+    fn close(&mut self, connection: ConnectionId, reason: String, out: &mut Outbox) {
+        self.disconnect(connection, ClientOutput::Close(reason), false, out);
+    }
+
+    fn hang_up(&mut self, connection: ConnectionId, reason: &'static str, out: &mut Outbox) {
+        self.disconnect(connection, ClientOutput::HangUp(reason), false, out);
+    }
+
+    /// Ends a connection. A creature has none, and stays until the rules retire it.
+    fn disconnect(&mut self, connection: ConnectionId, ending: ClientOutput, quit: bool, out: &mut Outbox) {
+        if self.pending.contains(connection)
+            || self.admission.is_queued(connection)
+            || self.clients.by_connection(connection).is_some_and(|client| !client.is_creature())
+        {
+            self.outputs.clients.push((connection, ending));
+            self.remove_client(connection, quit, out);
+        }
+    }
+
+    fn remove_client(&mut self, connection: ConnectionId, quit: bool, out: &mut Outbox) {
+        self.pending.remove(connection);
+        self.admission.forget(connection);
+        let Some(client) = self.clients.remove(connection) else { return };
+        if let Some((avatar, node)) = client.avatar().zip(client.inputs().owner())
+            && self.clients.by_avatar(avatar).is_none()
+        {
+            self.inputs.unfollow(node, avatar);
+        }
+        if let Some(creature) = client.avatar().filter(|_| client.is_creature()) {
+            self.outputs.creatures.push((creature, CreatureEvent::Left));
+        } else if let Some(rules) = self.links.ready_rules().filter(|_| !client.is_visitor()) {
+            out.send(rules, ToConceptual::Disconnect { connection, quit });
+        }
+        client.release(&mut self.mirror, &mut self.zones);
+    }
+}
+
 impl Core for Gateway {
     fn link_up(&mut self, _now: Time, peer: &Peer, out: &mut Outbox) {
         self.links.add(peer);
@@ -431,9 +584,10 @@ impl Core for Gateway {
     }
 
     fn wake(&mut self, now: Time, out: &mut Outbox) {
-        if now.tick() >= self.clock.next_round() {
-            self.run_round(now, out);
+        if self.round.is_none() && now.tick() >= self.clock.next_round() {
+            self.begin_round(now, out);
         }
+        self.serve_slice(now, out);
         self.admit_queued(out);
         let rules = self.links.ready_rules();
         self.assets.serve(now.tick(), &mut self.clients, rules, &mut self.outputs, out);
@@ -443,6 +597,9 @@ impl Core for Gateway {
     }
 
     fn next_wake(&self) -> Option<Time> {
+        if let Some(round) = &self.round {
+            return Some(round.now);
+        }
         let busy = !self.clients.is_empty() || !self.pending.is_empty() || self.mirror.awaits_handoffs();
         let round = (busy || self.zones.has_lingering() || self.regions.owes_census())
             .then_some(self.clock.next_round());

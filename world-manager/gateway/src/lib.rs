@@ -9,6 +9,7 @@
 //! `regions.rs` who moves to another gateway.
 
 mod admission;
+mod applicant;
 mod asset_cache;
 mod asset_server;
 mod broadcast;

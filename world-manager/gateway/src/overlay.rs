@@ -43,8 +43,8 @@ impl DebugOverlay {
         out: &mut Outbox,
     ) {
         let mut any_sent = false;
-        for client in clients.iter_mut().filter(|client| client.wants_overlay()) {
-            if let Some(overlay) = self.build(client.view(), mirror, zones, links) {
+        for client in clients.iter_mut().filter(|client| client.feed().wants_overlay()) {
+            if let Some(overlay) = self.build(client.feed().view(), mirror, zones, links) {
                 client.send(ToClient::Overlay(overlay), outputs);
                 any_sent = true;
             }

@@ -1,11 +1,21 @@
-//! Connections that have yet to send their `Hello`.
+//! Connections that have yet to send their `Hello`, which may meanwhile visit the title screen.
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::time::Duration;
 
-use dee_model::ids::ConnectionId;
+use dee_client_protocol::message::{FromClient, Hello, check_name};
+use dee_model::ids::{ConnectionId, ContentVersion};
+use dee_model::locale;
 use dee_model::time::Time;
+
+use crate::applicant::Applicant;
+use crate::asset_server::AssetServer;
+use crate::client::Client;
+use crate::clients::Clients;
+use crate::error::ClientError;
+use crate::languages::Languages;
+use crate::output::Outputs;
 
 /// A client that has not said who it is by then is disconnected.
 const HELLO_TIMEOUT: Duration = Duration::from_secs(10);
@@ -18,6 +28,13 @@ struct PendingConnection {
     address: Option<IpAddr>,
     /// The locale of a title screen that it has asked for and not been sent.
     title: Option<Option<String>>,
+}
+
+/// A client that has said who it is.
+pub(crate) struct Greeting {
+    pub(crate) applicant: Applicant,
+    /// The version of its catalog, if it is playing on another gateway.
+    pub(crate) arriving_with: Option<ContentVersion>,
 }
 
 #[derive(Debug, Default)]
@@ -36,19 +53,57 @@ impl PendingConnections {
         self.0.insert(connection, PendingConnection { deadline: now + HELLO_TIMEOUT, address, title: None });
     }
 
-    pub(crate) fn request_title(&mut self, now: Time, connection: ConnectionId, locale: Option<String>) {
-        if let Some(pending) = self.0.get_mut(&connection) {
-            (pending.deadline, pending.title) = (now + VISIT_TIMEOUT, Some(locale));
+    /// Takes a message from one of them.
+    pub(crate) fn receive(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        message: FromClient,
+        clients: &mut Clients,
+        assets: &mut AssetServer,
+    ) -> Result<Option<Greeting>, ClientError> {
+        let Some(pending) = self.0.get_mut(&connection) else { return Ok(None) };
+        let (mut hello, arriving_with) = match (message, clients.by_connection(connection)) {
+            (FromClient::Hello(hello), _) => (hello, None),
+            (FromClient::Arrive(hello, version), _) => (Hello { resuming: true, ..hello }, Some(version)),
+            (FromClient::Title(tag), None) => {
+                (pending.deadline, pending.title) =
+                    (now + VISIT_TIMEOUT, Some(tag.as_deref().and_then(locale::normalise)));
+                clients.add(|slot| Client::visitor(slot, connection));
+                return Ok(None);
+            }
+            (FromClient::Title(_), Some(_)) => return Err(ClientError::SecondTitle),
+            (FromClient::Fetch(fetch), Some(visitor)) => return assets.fetch(visitor, fetch).map(|()| None),
+            _ => return Err(ClientError::NoHello),
+        };
+        check_name(&hello.name)?;
+        hello.locale = hello.locale.as_deref().and_then(locale::normalise);
+        let applicant =
+            Applicant { connection, is_resuming: hello.resuming, hello, address: pending.address };
+        self.remove(connection);
+        // A visitor's unanswered fetches end with its visit.
+        clients.remove(connection);
+        Ok(Some(Greeting { applicant, arriving_with }))
+    }
+
+    /// Sends the title screen to each visitor that has asked for it.
+    pub(crate) fn send_titles(
+        &mut self,
+        clients: &mut Clients,
+        languages: &mut Languages,
+        outputs: &mut Outputs,
+    ) {
+        for (connection, pending) in &mut self.0 {
+            if let Some(locale) = pending.title.take()
+                && let Some(visitor) = clients.by_connection(*connection)
+            {
+                visitor.feed_mut().send_encoded(languages.title(locale.as_deref()), outputs);
+            }
         }
     }
 
-    pub(crate) fn take_title_requests(&mut self) -> Vec<(ConnectionId, Option<String>)> {
-        self.0.iter_mut().filter_map(|(id, pending)| Some((*id, pending.title.take()?))).collect()
-    }
-
-    /// Returns the address that it came from, if that is known.
-    pub(crate) fn remove(&mut self, connection: ConnectionId) -> Option<IpAddr> {
-        self.0.remove(&connection)?.address
+    pub(crate) fn remove(&mut self, connection: ConnectionId) {
+        self.0.remove(&connection);
     }
 
     pub(crate) fn timed_out(&self, now: Time) -> Vec<ConnectionId> {

@@ -2,23 +2,32 @@
 
 use std::time::Duration;
 
-use dee_model::ids::WorldId;
-use dee_model::space::Bounds;
 use dee_model::time::{TICKS_PER_ROUND, Tick, Time};
 
 use crate::admission::Shedding;
+use crate::mirror::Arrival;
 
 /// After a round this late, either the clock has jumped or every client has given up already.
 const CLOCK_JUMP: Duration = Duration::from_secs(10);
 /// A round this many ticks late means that the gateway was kept from running.
 const STALL_TICKS: u64 = 3;
 
+/// A round is served in slices, between which the gateway reads and sends. So however long a round takes, verbs and
+/// inputs wait for no more than a slice, which is a few milliseconds. Its work is counted in bodies in view.
+pub(crate) const SLICE_WORK: usize = 80_000;
+/// What a client costs besides those.
+pub(crate) const CLIENT_WORK: usize = 64;
+
+#[derive(Debug)]
 pub(crate) struct Round {
+    /// When its present slice began.
     pub(crate) now: Time,
     pub(crate) number: u64,
     pub(crate) shedding: Shedding,
-    /// Where a body has appeared or jumped since the last round.
-    pub(crate) arrivals: Vec<(WorldId, Bounds)>,
+    /// Those between the last round's start and its own.
+    pub(crate) arrivals: Vec<Arrival>,
+    /// The clients in earlier slots have been served.
+    pub(crate) next_slot: usize,
 }
 
 #[derive(Debug, Default)]

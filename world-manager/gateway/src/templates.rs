@@ -2,10 +2,12 @@
 
 use bytes::Bytes;
 use dee_client_protocol::message::ToClient;
-use dee_client_protocol::templates::{MAX_TEMPLATE_BYTES, write_patch};
+use dee_client_protocol::templates::{MAX_TEMPLATE_BYTES, differences, write_patch};
 use dee_model::wire;
 
 pub(crate) const SLOTS: usize = 256;
+/// A message that differs from every template by more than this becomes one itself, since its like will come again.
+const MAX_DIFFERENCES: usize = 32;
 
 #[derive(Debug)]
 struct Template {
@@ -55,10 +57,9 @@ impl SharedTemplates {
 
     /// A template is used only if most of its bytes are the same.
     fn most_alike(&self, message: &[u8]) -> Option<usize> {
-        let fitting = self.slots.iter().enumerate().filter(|(_, it)| it.bytes.len() == message.len());
-        let differences = |template: &[u8]| template.iter().zip(message).filter(|(a, b)| a != b).count();
-        let (different, slot) = fitting.map(|(slot, it)| (differences(&it.bytes), slot)).min()?;
-        (5 * different <= 2 * message.len()).then_some(slot)
+        let compared = |(slot, it): (usize, &Template)| Some((differences(&it.bytes, message)?, slot));
+        let (different, slot) = self.slots.iter().enumerate().filter_map(compared).min()?;
+        (5 * different <= 2 * message.len() && different <= MAX_DIFFERENCES).then_some(slot)
     }
 
     /// Past the limit, it replaces the one that has gone unused for longest.

@@ -144,6 +144,11 @@ impl Players {
     ) {
         let Some((link, message)) = self.inbox.pop() else { return };
         match (message, self.links().actor_on(link)) {
+            (ToConceptual::Connect(connection, hello, origin), _)
+                if origin.jumped_queue && !self.sessions.is_in_world(tx, &hello) =>
+            {
+                tx.journal.reply(link.0, ToGateway::NotResuming(connection))
+            }
             (ToConceptual::Connect(_, hello, origin), _) => {
                 if let Some(verdict) = sign_in.connect(tx, link, hello, origin) {
                     self.admit(tx, verdict);

@@ -59,6 +59,12 @@ impl Sessions {
         self.rows.get(&avatar)?.link
     }
 
+    /// Whether a greeting is from a session that is playing, or is within its grace period.
+    pub(crate) fn is_in_world(&self, tx: &Transactions, hello: &Hello) -> bool {
+        let row = tx.state.borrow().entities.avatar_of(&hello.name).and_then(|avatar| self.rows.get(&avatar));
+        row.is_some_and(|row| row.joined && row.session == hello.session)
+    }
+
     /// Writes a row of [`RowKind::Account`] or [`RowKind::Notice`] as it is now.
     pub(crate) fn store_row(&self, key @ RowKey(kind, avatar, number): RowKey, changes: &mut Changes) {
         match kind {

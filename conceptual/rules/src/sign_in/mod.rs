@@ -140,7 +140,7 @@ impl SignIn {
         tx: &mut Transactions,
         link: Link,
         mut hello: Hello,
-        ClientOrigin { address, admitted }: ClientOrigin,
+        ClientOrigin { address, admitted, .. }: ClientOrigin,
     ) -> Option<SignInVerdict> {
         let refuse = |why: PlayerRefusal| Some(SignInVerdict { link, outcome: Err(why) });
         self.forget(|other| other == link);

@@ -39,7 +39,7 @@ impl Rig {
     fn visit_from(&mut self, address: &str, name: &str, credential: Credential) -> Result<EntityId, String> {
         let hello =
             Hello { name: name.to_owned(), session: SessionId(9), resuming: false, locale: None, credential };
-        let origin = ClientOrigin { address: Some(address.parse().unwrap()), admitted: false };
+        let origin = ClientOrigin { address: Some(address.parse().unwrap()), ..ClientOrigin::default() };
         self.client(ToConceptual::Connect(ConnectionId(9), hello, origin));
         self.client(ToConceptual::Disconnect { connection: ConnectionId(9), quit: true });
         self.verdict(9).unwrap()

@@ -7,7 +7,7 @@ use dee_model::ids::{ConnectionId, SessionId};
 use dee_store::Store;
 use serde_json::json;
 
-use crate::rig::{NEAR, Rig, assert_contains, game};
+use crate::rig::{GUEST_TOKEN, NEAR, Rig, assert_contains, game};
 
 const HERO: &str = r#"
 local Hero = dee.class("Hero", { extends = "Player" })
@@ -161,10 +161,32 @@ fn a_gateway_cannot_open_an_account_by_saying_that_it_was_admitted() {
         rig.client(ToConceptual::Connect(
             ConnectionId(connection),
             hello,
-            ClientOrigin { address: None, admitted: true },
+            ClientOrigin { admitted: true, ..ClientOrigin::default() },
         ));
         rig.verdict(connection).unwrap()
     };
     assert!(claim(2, 2).is_err());
     assert_eq!(claim(3, 1), Ok(ada));
+}
+
+#[test]
+fn only_a_session_that_is_in_the_world_may_jump_the_queue() {
+    let mut rig = heroes();
+    rig.join(1, "ada");
+    leave(&mut rig, 1, false);
+    let may_jump = |rig: &mut Rig, connection, name: &str, session| {
+        let (name, session, credential) =
+            (name.to_owned(), SessionId(session), Credential::guest(GUEST_TOKEN));
+        let hello = Hello { name, session, resuming: true, locale: None, credential };
+        let origin = ClientOrigin { jumped_queue: true, ..ClientOrigin::default() };
+        rig.client(ToConceptual::Connect(ConnectionId(connection), hello, origin));
+        let is_sent_back =
+            |message: &ToGateway| matches!(message, ToGateway::NotResuming(id) if id.0 == connection);
+        assert_eq!(rig.to_gateway.iter().any(is_sent_back), rig.verdict(connection).is_none());
+        rig.verdict(connection).is_some_and(|verdict| verdict.is_ok())
+    };
+    assert!(!may_jump(&mut rig, 2, "bob", 2) && !may_jump(&mut rig, 3, "ada", 3));
+    assert!(may_jump(&mut rig, 4, "ada", 1));
+    leave(&mut rig, 4, true);
+    assert!(!may_jump(&mut rig, 5, "ada", 1));
 }

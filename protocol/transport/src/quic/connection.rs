@@ -132,6 +132,14 @@ impl Connection {
         matches!(self.application, Application::WebTransport(_))
     }
 
+    pub(super) fn messages_mut(&mut self) -> &mut MessageStream {
+        &mut self.messages
+    }
+
+    pub(super) fn messages(&self) -> &MessageStream {
+        &self.messages
+    }
+
     pub(super) fn queue_message(&mut self, message: &[u8]) {
         if !self.ended {
             self.messages.queue(message);

@@ -9,8 +9,10 @@
 //! payload, tag: 128                   encrypted
 //! ```
 //!
-//! The kind is below 64, and a QUIC packet's first byte never is (RFC 9443).
+//! The kind is below 64, and a QUIC packet's first byte never is (RFC 9443). Unless it is a ping or a pong, it is a set of
+//! flags, which say whether the payload has an acknowledgement and [messages](super::piggyback) before its datagram.
 
+use std::collections::VecDeque;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Instant;
 
@@ -20,8 +22,10 @@ use quinn_proto::{Connection, Side};
 use ring::aead::{AES_128_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 
 use super::packet::{Route, Traffic};
+use super::piggyback::{PiggybackReceiver, PiggybackSender};
 use super::socket::Socket;
-use crate::event::CloseReason;
+use crate::event::{CloseReason, Event};
+use crate::message_stream::{MessageError, MessageNumber, MessageStream};
 use crate::probe::ServerProbe;
 
 const HEADER_BYTES: usize = 1 + CHANNEL_ID_BYTES + size_of::<u16>();
@@ -29,14 +33,21 @@ const CHANNEL_ID_BYTES: usize = 4;
 const KEY_BYTES: usize = 16;
 /// What one key may seal (RFC 9001, appendix B.1.1), which is five months of play. The client then dials again.
 const MAX_PACKETS: u32 = 1 << 28;
+/// Far more than are sent between two probes, which is when a client looks.
+const SPARE_PACKETS: u32 = 1 << 16;
 /// After this many unanswered pings, a client pings over QUIC too, which a restarted server answers with a reset.
 const PROBES_BEFORE_QUIC: u32 = 2;
 /// A path counts as lossy for this many packets after one is missed: ten seconds of play.
 const LOSSY_FOR_PACKETS: u32 = 200;
 
-const DATA: u8 = 0;
+/// Messages share a packet with a datagram only if the two are no longer than this, which any path takes.
+const MAX_PAYLOAD_BYTES: usize = 1150;
+
 const PING: u8 = 1;
 const PONG: u8 = 2;
+const HAS_ACK: u8 = 4;
+const HAS_MESSAGES: u8 = 8;
+const LACKS_DATAGRAM: u8 = 16;
 
 /// Both ends derive it from the TLS session.
 pub(super) type ChannelId = [u8; CHANNEL_ID_BYTES];
@@ -49,9 +60,17 @@ pub(super) fn channel_id_of(packet: &[u8]) -> Option<&ChannelId> {
 pub(super) enum Outcome {
     Nothing,
     Datagram(BytesMut),
+    /// Give this to [`DatagramChannel::unpack`].
+    Packed(PackedPayload),
     /// QUIC's path may have changed or gone, which it finds out by sending something.
     PingQuic,
     Closed(CloseReason),
+}
+
+/// A payload that has more than a datagram.
+pub(super) struct PackedPayload {
+    flags: u8,
+    bytes: BytesMut,
 }
 
 pub(super) struct DatagramChannel {
@@ -68,6 +87,8 @@ pub(super) struct DatagramChannel {
     traffic: Traffic,
     sent: u32,
     received: ReplayWindow,
+    sender: PiggybackSender,
+    receiver: PiggybackReceiver,
     /// For sealing and for opening.
     keys: Box<[LessSafeKey; 2]>,
 }
@@ -104,7 +125,12 @@ impl ReplayWindow {
 
 impl DatagramChannel {
     /// The connection's handshake must be complete.
-    pub(super) fn new(now: Instant, connection: ConnectionId, quic: &Connection) -> Self {
+    pub(super) fn new(
+        now: Instant,
+        connection: ConnectionId,
+        quic: &Connection,
+        stream: &MessageStream,
+    ) -> Self {
         fn export<const BYTES: usize>(quic: &Connection, purpose: &[u8]) -> [u8; BYTES] {
             let mut secret = [0; BYTES];
             let exported =
@@ -126,6 +152,8 @@ impl DatagramChannel {
             traffic: Traffic::default(),
             sent: 0,
             received: ReplayWindow::default(),
+            sender: PiggybackSender::new(stream, quic.min_rtt()),
+            receiver: PiggybackReceiver::default(),
             keys: [key(quic.side()), key(!quic.side())].into(),
         }
     }
@@ -151,26 +179,82 @@ impl DatagramChannel {
         self.received.after_gap.is_some_and(|number| self.received.latest - number < LOSSY_FOR_PACKETS)
     }
 
+    pub(super) fn sender(&mut self) -> &mut PiggybackSender {
+        &mut self.sender
+    }
+
+    /// Keeps a message for the next datagram, unless it is better left to QUIC.
+    pub(super) fn try_queue_message(&mut self, message: &[u8]) -> bool {
+        !self.is_lossy() && self.sender.try_queue(message)
+    }
+
+    /// Has the next datagram acknowledge what the stream has delivered.
+    pub(super) fn note_delivered(&mut self, stream: &MessageStream) {
+        self.receiver.delivered(stream.next_to_deliver());
+    }
+
     pub(super) fn send(&mut self, datagram: &[u8], socket: &mut Socket) {
-        self.seal(DATA, datagram, self.peer, socket);
+        if self.sender.unsent_bytes() + datagram.len() > MAX_PAYLOAD_BYTES {
+            self.send_packed(None, socket);
+        }
+        self.send_packed(Some(datagram), socket);
+    }
+
+    /// Sends the messages that no datagram has taken, and an acknowledgement that has waited long enough.
+    pub(super) fn flush(&mut self, now: Instant, socket: &mut Socket) {
+        if self.sender.unsent_bytes() > 0 || self.receiver.ack_at().is_some_and(|due| due <= now) {
+            self.send_packed(None, socket);
+        }
+        self.sender.start_timer(now);
+    }
+
+    /// When a probe is next due, or an acknowledgement from either end.
+    pub(super) fn deadline(&self) -> Option<Instant> {
+        let probe = self.probe.as_ref().map(ServerProbe::due);
+        [probe, self.sender.timeout_at(), self.receiver.ack_at()].into_iter().flatten().min()
+    }
+
+    fn send_packed(&mut self, datagram: Option<&[u8]>, socket: &mut Socket) {
+        let (ack, has_messages) = (self.receiver.take_ack(), self.sender.unsent_bytes() > 0);
+        let flag = |is_set, flag| if is_set { flag } else { 0 };
+        let flags = flag(ack.is_some(), HAS_ACK)
+            | flag(has_messages, HAS_MESSAGES)
+            | flag(datagram.is_none(), LACKS_DATAGRAM);
+        self.seal_with(flags, self.peer, socket, |sender, payload| {
+            ack.into_iter().for_each(|ack| ack.write(payload));
+            if has_messages {
+                sender.write(payload);
+            }
+            payload.extend_from_slice(datagram.unwrap_or_default());
+        });
     }
 
     fn seal(&mut self, kind: u8, payload: &[u8], to: SocketAddr, socket: &mut Socket) {
+        self.seal_with(kind, to, socket, |_, buffer| buffer.extend_from_slice(payload));
+    }
+
+    fn seal_with(
+        &mut self,
+        kind: u8,
+        to: SocketAddr,
+        socket: &mut Socket,
+        write_payload: impl FnOnce(&mut PiggybackSender, &mut Vec<u8>),
+    ) {
         if self.sent == MAX_PACKETS {
             return;
         }
         self.sent += 1;
-        self.traffic.sent_packets += 1;
-        self.traffic.sent_bytes += (HEADER_BYTES + payload.len() + AES_128_GCM.tag_len()) as u64;
         socket.queue_datagram(Route { peer: to, local: self.local }, |buffer| {
             let start = buffer.len();
             buffer.push(kind);
             buffer.extend_from_slice(&self.channel_id);
             buffer.extend_from_slice(&(self.sent as u16).to_be_bytes());
-            buffer.extend_from_slice(payload);
+            write_payload(&mut self.sender, buffer);
             let (header, payload) = buffer[start..].split_at_mut(HEADER_BYTES);
             let tag = self.keys[0].seal_in_place_separate_tag(nonce(self.sent), Aad::from(header), payload);
             buffer.extend_from_slice(tag.expect("a datagram is not too long to seal").as_ref());
+            self.traffic.sent_packets += 1;
+            self.traffic.sent_bytes += (buffer.len() - start) as u64;
         });
     }
 
@@ -199,7 +283,7 @@ impl DatagramChannel {
             self.validate_new_address(from, (kind == PONG).then_some(&payload), socket);
         }
         match kind {
-            DATA => Outcome::Datagram(payload),
+            0 => Outcome::Datagram(payload),
             PING if self.probe.is_some() => {
                 self.seal(PONG, &payload, self.peer, socket);
                 Outcome::PingQuic
@@ -208,8 +292,28 @@ impl DatagramChannel {
                 self.seal(PONG, &[], self.peer, socket);
                 Outcome::Nothing
             }
-            _ => Outcome::Nothing,
+            PONG => Outcome::Nothing,
+            flags => Outcome::Packed(PackedPayload { flags, bytes: payload }),
         }
+    }
+
+    /// Takes a payload's acknowledgement, delivers its messages, and returns its datagram.
+    pub(super) fn unpack(
+        &mut self,
+        now: Instant,
+        PackedPayload { flags, mut bytes }: PackedPayload,
+        stream: &mut MessageStream,
+        events: &mut VecDeque<Event>,
+    ) -> Result<Option<BytesMut>, MessageError> {
+        if flags & HAS_ACK != 0 {
+            self.sender.acknowledged(now, MessageNumber::read(&mut bytes)?);
+        }
+        if flags & HAS_MESSAGES != 0 {
+            let deliver = |number, message: BytesMut| stream.deliver(number, message.freeze(), events);
+            self.receiver.read(now, &mut bytes, deliver)?;
+            self.note_delivered(stream);
+        }
+        Ok((flags & LACKS_DATAGRAM == 0).then_some(bytes))
     }
 
     /// Moves to a client's new address once it has answered there, so that it cannot aim snapshots at another's.
@@ -233,14 +337,9 @@ impl DatagramChannel {
         self.probe.iter_mut().for_each(|probe| probe.set_patient(now, is_patient));
     }
 
-    /// When [`Self::probe`] next has something to do.
-    pub(super) fn probe_at(&self) -> Option<Instant> {
-        Some(self.probe.as_ref()?.due())
-    }
-
     /// Pings a silent server, or gives up on it.
     pub(super) fn probe(&mut self, now: Instant, socket: &mut Socket) -> Outcome {
-        if self.sent.max(self.received.latest) >= MAX_PACKETS - u64::BITS {
+        if self.sent.max(self.received.latest) >= MAX_PACKETS - SPARE_PACKETS {
             return Outcome::Closed(CloseReason::Lost("the connection's keys have been used up".to_owned()));
         }
         match self.probe.as_mut().map(|probe| probe.poll(now, self.peer)) {

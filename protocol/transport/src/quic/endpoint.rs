@@ -217,7 +217,7 @@ impl Endpoint {
         self.connections.next_event()
     }
 
-    /// Queues an encoded reliable message.
+    /// Queues an encoded reliable message. A small one shares the packet of a datagram that is queued before the next flush.
     pub fn send_message(&mut self, id: ConnectionId, message: &[u8]) {
         self.connections.send_message(id, message);
     }

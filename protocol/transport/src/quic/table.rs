@@ -1,7 +1,7 @@
 //! An endpoint's connections. Only those with something to do are touched.
 
+use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, VecDeque};
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
@@ -9,6 +9,7 @@ use bytes::BytesMut;
 use dee_model::ids::ConnectionId;
 use dee_model::protocol::ConnectionProtocol;
 use quinn_proto::{ConnectionEvent, ConnectionHandle};
+use rustc_hash::FxHashMap;
 
 use super::connection::{Application, Connection};
 use super::datagram::{self, ChannelId, DatagramChannel, Outcome};
@@ -19,7 +20,7 @@ use crate::event::{CloseReason, Event};
 use crate::message_stream::check_datagram;
 
 /// Connections on one socket. Past it, a new one is refused.
-pub(super) const MAX_CONNECTIONS: usize = 20_000;
+pub(super) const MAX_CONNECTIONS: usize = 50_000;
 /// A connection's id is a serial number above this many bits of its index.
 const INDEX_BITS: u32 = 16;
 const _: () = assert!(MAX_CONNECTIONS <= 1 << INDEX_BITS);
@@ -36,15 +37,17 @@ pub(super) struct ConnectionTable {
     protocol: ConnectionProtocol,
     /// Indexed by quinn's handle.
     slots: Vec<Option<Box<Slot>>>,
-    /// These two are kept apart from the slots, so that a datagram or a tick reads little memory.
+    /// These three are kept apart from the slots, so that a datagram or a tick reads little memory.
     channels: Vec<Option<DatagramChannel>>,
     deadlines: Vec<Option<Instant>>,
-    index_by_channel: HashMap<ChannelId, usize>,
+    channel_deadlines: Vec<Option<Instant>>,
+    /// The ids are drawn from TLS secrets, so no client can make them collide.
+    index_by_channel: FxHashMap<ChannelId, usize>,
     to_flush: Vec<usize>,
+    /// Channels that have messages to send, or need a new deadline.
+    channels_to_flush: Vec<usize>,
     events: VecDeque<Event>,
     scratch: Vec<u8>,
-    /// Whether it has made any connection of its own. Only such connections probe.
-    is_client: bool,
     serial: u64,
 }
 
@@ -55,11 +58,12 @@ impl ConnectionTable {
             slots: Vec::new(),
             channels: Vec::new(),
             deadlines: Vec::new(),
-            index_by_channel: HashMap::new(),
+            channel_deadlines: Vec::new(),
+            index_by_channel: FxHashMap::default(),
             to_flush: Vec::new(),
+            channels_to_flush: Vec::new(),
             events: VecDeque::new(),
             scratch: Vec::new(),
-            is_client: false,
             serial: 0,
         }
     }
@@ -77,8 +81,8 @@ impl ConnectionTable {
             self.slots.resize_with(index + 1, || None);
             self.channels.resize_with(index + 1, || None);
             self.deadlines.resize(index + 1, None);
+            self.channel_deadlines.resize(index + 1, None);
         }
-        self.is_client |= quic.side().is_client();
         self.serial += 1;
         let id = ConnectionId(self.serial << INDEX_BITS | index as u64);
         let connection = Connection::new(id, quic, self.protocol, application, opening, now);
@@ -131,31 +135,34 @@ impl ConnectionTable {
             if self.deadlines[index].is_some_and(|due| due <= now) {
                 self.run_timers_of(now, index, gate);
             }
-            if self.is_client
-                && let Some(channel) = &mut self.channels[index]
-            {
-                let outcome = channel.probe(now, socket);
-                self.apply(now, index, outcome, gate);
+            if self.channel_deadlines[index].take_if(|due| *due <= now).is_some() {
+                self.run_channel_timers(now, index, socket, gate);
             }
         }
     }
 
     /// When [`Self::run_timers`] next has something to do.
     pub(super) fn next_deadline(&self) -> Option<Instant> {
-        let probes = self.channels.iter().flatten().filter_map(DatagramChannel::probe_at);
-        self.deadlines.iter().flatten().copied().chain(probes).min()
+        self.deadlines.iter().chain(&self.channel_deadlines).flatten().copied().min()
     }
 
     pub(super) fn send_message(&mut self, id: ConnectionId, message: &[u8]) {
-        if let Some(connection) = self.mark_dirty(index_of(id)).filter(|connection| connection.id() == id) {
+        let index = index_of(id);
+        if let Some(channel) = channel_of(&mut self.channels, id) {
+            let is_listed = channel.sender().unsent_bytes() > 0;
+            if channel.try_queue_message(message) {
+                self.channels_to_flush.extend((!is_listed).then_some(index));
+            } else if let Some(slot) = &mut self.slots[index] {
+                channel.sender().send_on_stream(message, slot.connection.messages_mut());
+                self.mark_dirty(index);
+            }
+        } else if let Some(connection) = self.mark_dirty(index).filter(|connection| connection.id() == id) {
             connection.queue_message(message);
         }
     }
 
     pub(super) fn send_datagram(&mut self, id: ConnectionId, datagram: &[u8], socket: &mut Socket) {
-        if let Some(Some(channel)) = self.channels.get_mut(index_of(id))
-            && channel.connection() == id
-        {
+        if let Some(channel) = channel_of(&mut self.channels, id) {
             channel.send(datagram, socket);
         } else if let Some(connection) = self.mark_dirty(index_of(id)).filter(|found| found.id() == id) {
             connection.queue_datagram(Instant::now(), datagram);
@@ -163,10 +170,9 @@ impl ConnectionTable {
     }
 
     pub(super) fn set_patient(&mut self, id: ConnectionId, is_patient: bool) {
-        if let Some(Some(channel)) = self.channels.get_mut(index_of(id))
-            && channel.connection() == id
-        {
+        if let Some(channel) = channel_of(&mut self.channels, id) {
             channel.set_patient(Instant::now(), is_patient);
+            self.channel_deadlines[index_of(id)] = channel.deadline();
         }
     }
 
@@ -181,6 +187,9 @@ impl ConnectionTable {
         if self.mark_dirty(index).is_some_and(|connection| connection.id() == id)
             && let Some(slot) = &mut self.slots[index]
         {
+            if let Some(channel) = &mut self.channels[index] {
+                channel.sender().move_to_stream(slot.connection.messages_mut());
+            }
             slot.connection.write(now, false, socket, &mut self.scratch, &mut self.events);
             slot.connection.close(now, reason);
             self.release_if_ended(index, gate);
@@ -210,6 +219,11 @@ impl ConnectionTable {
             }
         }
         self.to_flush = dirty;
+        for index in self.channels_to_flush.drain(..) {
+            let Some(channel) = &mut self.channels[index] else { continue };
+            channel.flush(now, socket);
+            self.channel_deadlines[index] = channel.deadline();
+        }
     }
 
     pub(super) fn ids(&self) -> Vec<ConnectionId> {
@@ -261,6 +275,18 @@ impl ConnectionTable {
                     self.events.push_back(Event::Datagram(channel.connection(), datagram.freeze()));
                 }
             }
+            Outcome::Packed(payload) => {
+                let (Some(channel), Some(slot)) = (&mut self.channels[index], &mut self.slots[index]) else {
+                    return;
+                };
+                let unpacked = channel.unpack(now, payload, slot.connection.messages_mut(), &mut self.events);
+                self.channel_deadlines[index] = channel.deadline();
+                let outcome = match unpacked {
+                    Ok(datagram) => datagram.map_or(Outcome::Nothing, Outcome::Datagram),
+                    Err(error) => Outcome::Closed(CloseReason::Refused(error.to_string())),
+                };
+                self.apply(now, index, outcome, gate);
+            }
             Outcome::PingQuic => self.mark_dirty(index).into_iter().for_each(Connection::ping),
             Outcome::Closed(reason) => self.fail(now, index, reason, gate),
         }
@@ -284,6 +310,24 @@ impl ConnectionTable {
         }
     }
 
+    /// A channel's deadline is not put off as packets arrive, so there may be nothing to do.
+    fn run_channel_timers(
+        &mut self,
+        now: Instant,
+        index: usize,
+        socket: &mut Socket,
+        gate: &mut HandshakeGate,
+    ) {
+        let (Some(channel), Some(slot)) = (&mut self.channels[index], &mut self.slots[index]) else { return };
+        self.channels_to_flush.push(index);
+        let outcome = channel.probe(now, socket);
+        if channel.sender().timeout_at().is_some_and(|due| due <= now) {
+            channel.sender().time_out(now, slot.connection.quic().rtt(), slot.connection.messages_mut());
+            self.mark_dirty(index);
+        }
+        self.apply(now, index, outcome, gate);
+    }
+
     /// Turns what a connection has received into events. One that has just been established is closed if its
     /// address is over the limit. Otherwise, if it is native, it gets its datagram channel.
     fn read(&mut self, now: Instant, index: usize, gate: &mut HandshakeGate) {
@@ -295,14 +339,19 @@ impl ConnectionTable {
                 self.events.truncate(events_before);
                 connection.close(now, &CloseReason::Refused(error.to_string()));
             } else if !connection.is_webtransport() {
-                let channel = DatagramChannel::new(now, connection.id(), connection.quic());
+                let channel =
+                    DatagramChannel::new(now, connection.id(), connection.quic(), connection.messages());
                 if let Entry::Vacant(entry) = self.index_by_channel.entry(channel.id()) {
+                    self.channel_deadlines[index] = channel.deadline();
                     self.channels[*entry.insert(index)] = Some(channel);
                 } else {
                     let reason = CloseReason::Lost("two connections drew one name".to_owned());
                     connection.fail(now, reason, &mut self.events);
                 }
             }
+        }
+        if let Some(channel) = self.channels[index].as_mut().filter(|_| self.events.len() > events_before) {
+            channel.note_delivered(connection.messages());
         }
         self.release_if_ended(index, gate);
     }
@@ -317,6 +366,10 @@ impl ConnectionTable {
             self.index_by_channel.remove(&channel.id());
         }
     }
+}
+
+fn channel_of(channels: &mut [Option<DatagramChannel>], id: ConnectionId) -> Option<&mut DatagramChannel> {
+    channels.get_mut(index_of(id))?.as_mut().filter(|channel| channel.connection() == id)
 }
 
 fn index_of(id: ConnectionId) -> usize {

@@ -9,16 +9,19 @@ mod strain;
 
 use std::time::Duration;
 
+use dee_client_protocol::message::FromClient;
 use dee_model::ids::{ConnectionId, NodeId};
+use dee_model::locale;
 use dee_model::time::Time;
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::load::Shedding;
 use self::load::{ADMISSION_CEILINGS, LoadGauge};
-pub(crate) use self::queue::Applicant;
 use self::queue::Queue;
 use self::strain::Strain;
+use crate::applicant::Applicant;
 use crate::clients::Clients;
+use crate::error::ClientError;
 use crate::output::Outputs;
 
 /// Clients that the rules may have been asked about and not yet have answered for.
@@ -69,13 +72,27 @@ impl Admission {
         self.strain.set_overloaded(node, is_overloaded);
     }
 
-    /// False if the queue is full.
-    pub(crate) fn enqueue(&mut self, now: Time, applicant: Applicant) -> bool {
-        self.queue.push(now, applicant)
+    pub(crate) fn enqueue(&mut self, now: Time, applicant: Applicant) -> Result<(), ClientError> {
+        self.queue.push(now, applicant).then_some(()).ok_or(ClientError::QueueFull)
     }
 
-    pub(crate) fn applicant(&mut self, connection: ConnectionId) -> Option<&mut Applicant> {
-        self.queue.get_mut(connection)
+    pub(crate) fn is_queued(&self, connection: ConnectionId) -> bool {
+        self.queue.contains(connection)
+    }
+
+    /// Takes a message from a client in the queue.
+    pub(crate) fn receive(
+        &mut self,
+        connection: ConnectionId,
+        message: FromClient,
+    ) -> Result<(), ClientError> {
+        let (FromClient::Locale(tag), Some(Applicant { hello, .. })) =
+            (message, self.queue.get_mut(connection))
+        else {
+            return Err(ClientError::NotYetIn);
+        };
+        hello.locale = locale::normalise(&tag).or(hello.locale.take());
+        Ok(())
     }
 
     /// The next client to put to the rules, if there is room for one. A resuming session's avatar is in the world

@@ -1,19 +1,19 @@
 //! The clients that wait for room, in order of arrival, with those that resume a session first.
 
 use std::collections::BTreeMap;
-use std::net::IpAddr;
 use std::time::Duration;
 
-use dee_client_protocol::message::{Hello, ToClient};
+use dee_client_protocol::message::ToClient;
 use dee_model::ids::ConnectionId;
 use dee_model::time::Time;
 use dee_model::wire;
 use rustc_hash::FxHashMap;
 
+use crate::applicant::Applicant;
 use crate::output::{ClientOutput, Outputs};
 
 /// Past this, a newcomer is refused. It leaves room for players among an endpoint's connections.
-const MAX_QUEUED: usize = 15_000;
+const MAX_QUEUED: usize = 40_000;
 const ANNOUNCEMENT_INTERVAL: Duration = Duration::from_secs(1);
 /// A shorter wait is only the pace of admission, and the client is not told of it.
 const QUIET_WAIT: Duration = Duration::from_millis(500);
@@ -23,13 +23,6 @@ const OTHERS_TOLD: u64 = 400;
 
 /// Whether it is new, and its serial number.
 type Turn = (bool, u64);
-
-#[derive(Debug)]
-pub(crate) struct Applicant {
-    pub(crate) connection: ConnectionId,
-    pub(crate) hello: Hello,
-    pub(crate) address: Option<IpAddr>,
-}
 
 #[derive(Debug)]
 struct Entry {
@@ -58,10 +51,10 @@ impl Queue {
 
     /// False if the queue is full.
     pub(super) fn push(&mut self, now: Time, applicant: Applicant) -> bool {
-        let has_room = self.len() < MAX_QUEUED || applicant.hello.resuming;
+        let has_room = self.len() < MAX_QUEUED || applicant.is_resuming;
         if has_room {
             self.serial += 1;
-            let turn = (!applicant.hello.resuming, self.serial);
+            let turn = (!applicant.is_resuming, self.serial);
             self.turns.insert(applicant.connection, turn);
             self.entries.insert(turn, Entry { applicant: applicant.into(), since: now, told_place: None });
         }
@@ -72,6 +65,10 @@ impl Queue {
         let (_, Entry { applicant, .. }) = self.entries.pop_first()?;
         self.turns.remove(&applicant.connection);
         Some(*applicant)
+    }
+
+    pub(super) fn contains(&self, connection: ConnectionId) -> bool {
+        self.turns.contains_key(&connection)
     }
 
     pub(super) fn get_mut(&mut self, connection: ConnectionId) -> Option<&mut Applicant> {

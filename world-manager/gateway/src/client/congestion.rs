@@ -16,7 +16,7 @@ const QUEUEING_DELAY: Duration = Duration::from_millis(100);
 const MIN_RTT_DRIFT: Duration = Duration::from_micros(200);
 /// Added to the smoothed round-trip time before a snapshot counts as lost.
 const ACK_TIMEOUT_MARGIN: Duration = Duration::from_millis(110);
-const MAX_ACK_TIMEOUT: Duration = Duration::from_secs(1);
+pub(super) const MAX_ACK_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
 pub(super) struct CongestionControl {

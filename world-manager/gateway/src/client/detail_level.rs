@@ -1,4 +1,4 @@
-//! How loosely one client follows far bodies, from how much it has lately been sent.
+//! How loosely one client follows far bodies, from how many bytes of snapshots and news it has lately been sent.
 //!
 //! A client in a quiet place gets every motion. In a busy one, the error that it is allowed grows with distance.
 
@@ -20,12 +20,18 @@ const FALL: f32 = 0.005;
 
 #[derive(Debug, Default)]
 pub(super) struct DetailLevel {
+    round_bytes: usize,
     bytes_per_round: f32,
     share: f32,
 }
 
 impl DetailLevel {
-    pub(super) fn record_round(&mut self, bytes: usize) {
+    pub(super) fn count(&mut self, bytes: usize) {
+        self.round_bytes += bytes;
+    }
+
+    pub(super) fn end_round(&mut self) {
+        let bytes = std::mem::take(&mut self.round_bytes);
         self.bytes_per_round +=
             (bytes.min(MAX_COUNTED_BYTES) as f32 - self.bytes_per_round) / SMOOTHING_ROUNDS;
         if self.bytes_per_round > HIGH_BYTES_PER_ROUND {

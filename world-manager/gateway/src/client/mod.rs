@@ -7,6 +7,7 @@
 mod congestion;
 mod creature_input;
 mod detail_level;
+mod feed;
 mod fetches;
 mod inputs;
 mod land;
@@ -16,6 +17,7 @@ mod presses;
 mod reach;
 mod session;
 mod snapshots;
+mod steering;
 mod stream;
 mod verbs;
 mod view;
@@ -23,85 +25,55 @@ mod view;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use dee_client_protocol::download::Fetch;
 use dee_client_protocol::input::InputPacket;
-use dee_client_protocol::message::{Act, Hello, Reply, ToClient};
-use dee_cluster_protocol::message::{ClientOrigin, ToConceptual, ToDynamic, Violation};
+use dee_client_protocol::message::{Act, Reply, ToClient};
+use dee_cluster_protocol::message::{ToConceptual, Violation};
 use dee_cluster_protocol::role::Outbox;
 use dee_model::catalog::Catalog;
 use dee_model::ids::{ConnectionId, ContentVersion, EntityId, NodeId, WorldId};
-use dee_model::input::{Input, PlayerState};
-use dee_model::locale;
+use dee_model::input::PlayerState;
 use dee_model::rate::{Rate, RateLimiter};
 use dee_model::space::Vector;
-use dee_model::terrain::PatchId;
 use dee_model::time::Time;
-use dee_model::weapon::{Shot, Signal, SignalKind};
 
-use self::creature_input::CreatureInput;
-use self::detail_level::DetailLevel;
-use self::fetches::FetchQueue;
-use self::inputs::{InputClock, InputQueue};
-use self::land::LandFeed;
+use self::feed::Feed;
+use self::inputs::InputQueue;
 pub(crate) use self::land::NEAR_M;
 use self::location::AvatarLocation;
 use self::moving::Moving;
 use self::reach::Observer;
 use self::session::Session;
-use self::stream::ReliableStream;
+use self::steering::Steering;
 use self::verbs::VerbRelay;
 pub(crate) use self::view::View;
+use crate::applicant::Applicant;
 use crate::error::ClientError;
 use crate::languages::Languages;
-use crate::mirror::{Body, Mirror, Tier, Viewer};
+use crate::mirror::{Mirror, Viewer};
 use crate::output::{CreatureEvent, InputBatch, Outputs};
 use crate::round::Round;
-use crate::slot::{BodySlot, ClientSlot};
+use crate::slot::ClientSlot;
 use crate::zones::{WatchedZones, ZoneWatcher};
 
 /// For reliable messages of any kind. A client that exceeds it is disconnected.
 const MESSAGE_RATE: Rate = Rate::per_second(500, 2000);
-/// Datagrams beyond this rate are ignored.
-const DATAGRAM_RATE: Rate = Rate::per_second(120, 120);
-/// What the transport adds to a snapshot.
-const DATAGRAM_OVERHEAD_BYTES: usize = 23;
-const EMOTE_RATE: Rate = Rate::per_second(2, 6);
-/// A change of locale costs a whole catalogue. One beyond this rate waits, and a later one replaces it.
-const LOCALE_RATE: Rate = Rate::per_second(1, 8);
 
 #[derive(Debug)]
 pub(crate) struct Client {
     session: Session,
-    stream: ReliableStream,
+    feed: Feed,
     verbs: VerbRelay,
-    inputs: InputQueue,
-    input_clock: InputClock,
-    creature_input: CreatureInput,
+    steering: Steering,
     location: AvatarLocation,
     zones: Option<WatchedZones>,
-    land: LandFeed,
-    view: View,
-    detail_level: DetailLevel,
     moving: Moving,
-    fetches: FetchQueue,
-    shows_overlay: bool,
     message_limiter: RateLimiter,
-    datagram_limiter: RateLimiter,
-    emote_limiter: RateLimiter,
-    /// A change of locale that has yet to take effect.
-    next_locale: Option<String>,
-    locale_limiter: RateLimiter,
 }
 
 impl Client {
-    pub(crate) fn player(
-        slot: ClientSlot,
-        connection: ConnectionId,
-        hello: Hello,
-        origin: ClientOrigin,
-    ) -> Self {
-        Self::new(slot, connection, Session::player(hello, origin))
+    pub(crate) fn player(slot: ClientSlot, applicant: Applicant) -> Self {
+        Self::new(slot, applicant.connection, Session::player(applicant))
     }
 
     pub(crate) fn creature(slot: ClientSlot, connection: ConnectionId, creature: EntityId) -> Self {
@@ -114,30 +86,19 @@ impl Client {
 
     fn new(slot: ClientSlot, connection: ConnectionId, session: Session) -> Self {
         Self {
-            land: LandFeed::new(session.is_creature()),
+            feed: Feed::new(slot, connection, session.is_creature()),
             session,
-            stream: ReliableStream::new(connection),
             verbs: VerbRelay::new(connection),
-            inputs: InputQueue::default(),
-            input_clock: InputClock::default(),
-            creature_input: CreatureInput::default(),
+            steering: Steering::default(),
             location: AvatarLocation::default(),
             zones: None,
-            view: View::new(slot),
-            detail_level: DetailLevel::default(),
             moving: Moving::default(),
-            fetches: FetchQueue::default(),
-            shows_overlay: false,
             message_limiter: RateLimiter::default(),
-            datagram_limiter: RateLimiter::default(),
-            emote_limiter: RateLimiter::default(),
-            next_locale: None,
-            locale_limiter: RateLimiter::default(),
         }
     }
 
     pub(crate) fn connection(&self) -> ConnectionId {
-        self.stream.connection()
+        self.feed.connection()
     }
 
     pub(crate) fn avatar(&self) -> Option<EntityId> {
@@ -153,7 +114,7 @@ impl Client {
     }
 
     pub(crate) fn viewer(&self) -> Viewer<'_> {
-        self.view.viewer(self.avatar())
+        self.feed.view().viewer(self.avatar())
     }
 
     /// Where a zone had the avatar at the last round.
@@ -161,12 +122,20 @@ impl Client {
         self.location.in_zone()
     }
 
-    pub(crate) fn view(&self) -> &View {
-        &self.view
+    pub(crate) fn feed(&self) -> &Feed {
+        &self.feed
+    }
+
+    pub(crate) fn feed_mut(&mut self) -> &mut Feed {
+        &mut self.feed
+    }
+
+    pub(crate) fn steering(&mut self) -> &mut Steering {
+        &mut self.steering
     }
 
     pub(crate) fn inputs(&self) -> &InputQueue {
-        &self.inputs
+        self.steering.inputs()
     }
 
     // Joining and leaving
@@ -193,15 +162,22 @@ impl Client {
         if self.avatar().is_some_and(|known| known != avatar) {
             return Err(ClientError::AvatarReplaced);
         }
-        self.session.admit(rules, avatar);
-        self.set_team(None, mirror, outputs);
+        self.accept(rules, avatar);
+        self.feed.set_team(None, mirror, outputs);
         self.session.revocations().into_iter().for_each(|message| self.send(message, outputs));
-        self.verbs.resend(Observer::new(mirror, now, Some(avatar), &self.view), rules, out);
+        self.verbs.resend(Observer::new(mirror, now, Some(avatar), self.feed.view()), rules, out);
         Ok(())
     }
 
-    pub(crate) fn admit_creature(&mut self, rules: NodeId, creature: EntityId) {
-        self.session.admit(rules, creature);
+    /// All that a creature needs of [`Self::admit`].
+    pub(crate) fn accept(&mut self, rules: NodeId, avatar: EntityId) {
+        self.session.admit(rules, avatar);
+        self.steering.set_avatar(avatar);
+    }
+
+    /// A player who is not in yet, as a newcomer to the queue. `None` for one that is playing on another gateway.
+    pub(crate) fn as_newcomer(&self) -> Option<Applicant> {
+        self.session.as_newcomer(self.connection()).filter(|_| self.moving.arriving_with().is_none())
     }
 
     pub(crate) fn welcome(
@@ -214,8 +190,8 @@ impl Client {
     ) {
         match self.moving.arriving_with() {
             Some(version) if version == catalog.version => return,
-            Some(_) => self.stream.send(&ToClient::Catalog(catalog), outputs),
-            None => self.stream.send(&ToClient::Welcome { avatar, catalog, now }, outputs),
+            Some(_) => self.feed.send(&ToClient::Catalog(catalog), outputs),
+            None => self.feed.send(&ToClient::Welcome { avatar, catalog, now }, outputs),
         }
         if languages.has_catalogues() {
             self.send_language(languages, outputs);
@@ -223,7 +199,7 @@ impl Client {
     }
 
     pub(crate) fn send_language(&mut self, languages: &mut Languages, outputs: &mut Outputs) {
-        self.stream.send_encoded(languages.message(self.session.locale()), outputs);
+        self.feed.send_encoded(languages.message(self.session.locale()), outputs);
     }
 
     pub(crate) fn rules_lost(&mut self) {
@@ -239,8 +215,7 @@ impl Client {
 
     /// Gives up its places among bodies' viewers, and among the watchers of zones and areas.
     pub(crate) fn release(self, mirror: &mut Mirror, zones: &mut ZoneWatcher) {
-        self.view.release(mirror);
-        self.land.release(mirror.land_mut());
+        self.feed.release(mirror);
         zones.release(self.zones);
     }
 
@@ -260,7 +235,7 @@ impl Client {
 
     pub(crate) fn offer_move(&mut self, now: Time, address: SocketAddr, outputs: &mut Outputs) {
         self.moving.offered(now);
-        self.stream.send(&ToClient::Move(address.to_string()), outputs);
+        self.feed.send(&ToClient::Move(address.to_string()), outputs);
     }
 
     /// Notes that its session has connected again, and says whether that is the move that it was offered.
@@ -295,7 +270,7 @@ impl Client {
         outputs: &mut Outputs,
         out: &mut Outbox,
     ) {
-        let observer = Observer::new(mirror, now, self.avatar(), &self.view);
+        let observer = Observer::new(mirror, now, self.avatar(), self.feed.view());
         if let Err(refusal) = self.verbs.submit(act, observer, self.session.admitted_by(), out) {
             self.send(ToClient::Reply(refusal), outputs);
         }
@@ -313,7 +288,7 @@ impl Client {
         outputs: &mut Outputs,
         out: &mut Outbox,
     ) {
-        let observer = Observer::new(mirror, now, self.avatar(), &self.view);
+        let observer = Observer::new(mirror, now, self.avatar(), self.feed.view());
         if !self.verbs.request_menu(target, observer, self.session.admitted_by(), out) {
             self.send(ToClient::Menu(target, Vec::new()), outputs);
         }
@@ -325,60 +300,29 @@ impl Client {
         }
     }
 
-    /// The zone knows the weapon, so it judges the rest.
-    pub(crate) fn fire(&self, shot: Shot, out: &mut Outbox) {
-        if let Some((avatar, node)) = self.avatar().zip(self.inputs.owner())
-            && shot.direction.norm_squared().is_normal()
-        {
-            out.send(node, ToDynamic::Fire(avatar, shot));
-        }
-    }
-
-    /// An emote that the avatar lacks is no offence, since a reload may just have taken it away.
-    pub(crate) fn emote(&mut self, now: Time, name: String, mirror: &Mirror, out: &mut Outbox) {
-        let Some((avatar, node)) = self.avatar().zip(self.inputs.owner()) else { return };
-        let Some(body) = mirror.get(avatar) else { return };
-        let Some(emote) = mirror.type_of(body).and_then(|of| of.visual.as_ref()?.emotes.get(&name)) else {
-            return;
-        };
-        let muted_until = body.visual_state().and_then(|visual_state| visual_state.muted_until);
-        let is_silenced = muted_until.is_some_and(|end| now < end) && emote.lines().next().is_some();
-        if !is_silenced && self.emote_limiter.try_take(EMOTE_RATE, now) {
-            out.send(node, ToDynamic::Emote(avatar, name));
-        }
-    }
-
     pub(crate) fn receive_datagram(
         &mut self,
         now: Time,
         datagram: &[u8],
-        mirror: &Mirror,
+        mirror: &mut Mirror,
         batch: &mut InputBatch,
         out: &mut Outbox,
     ) -> Result<(), ClientError> {
-        if !self.datagram_limiter.try_take(DATAGRAM_RATE, now) {
+        if !self.steering.count_datagram(now) {
             return Ok(());
         }
         let mut packet = InputPacket::decode(datagram)?;
         // An honest client may claim a move before it hears that it is no longer trusted.
         packet.claim.take_if(|_| !self.session.is_trusted());
-        let written_after = packet.acks.and_then(|acks| self.view.acknowledged(now, acks, mirror));
-        if let Some(avatar) = self.avatar() {
-            self.inputs.push_packet(avatar, &packet, batch);
-        }
-        if self.input_clock.runs_fast(now, &packet, written_after) {
+        let written_after = packet.acks.and_then(|acks| self.feed.acknowledged(now, acks, mirror));
+        if self.steering.take_packet(now, &packet, written_after, batch) {
             self.report_violation(Violation::FastClock, out);
         }
         Ok(())
     }
 
-    pub(crate) fn set_creature_input(&mut self, input: Input) {
-        self.creature_input.set(input);
-    }
-
-    /// Anything that is not a language tag is ignored.
     pub(crate) fn request_locale(&mut self, tag: &str) {
-        self.next_locale = locale::normalise(tag).or(self.next_locale.take());
+        self.session.request_locale(tag);
     }
 
     /// Gives effect to the locale that was last requested, once the rules can be told.
@@ -390,22 +334,13 @@ impl Client {
         out: &mut Outbox,
     ) {
         if let Some(rules) = self.session.admitted_by()
-            && let Some(locale) = self.next_locale.take_if(|_| self.locale_limiter.try_take(LOCALE_RATE, now))
+            && let Some(locale) = self.session.change_locale(now)
         {
-            out.send(rules, ToConceptual::Locale(self.connection(), locale.clone()));
-            self.session.set_locale(locale);
+            out.send(rules, ToConceptual::Locale(self.connection(), locale));
             if languages.has_catalogues() {
                 self.send_language(languages, outputs);
             }
         }
-    }
-
-    pub(crate) fn set_overlay(&mut self, shown: bool) {
-        self.shows_overlay = shown;
-    }
-
-    pub(crate) fn wants_overlay(&self) -> bool {
-        self.shows_overlay && !self.stream.is_busy()
     }
 
     pub(crate) fn queue_fetch(
@@ -417,19 +352,7 @@ impl Client {
         if self.avatar().is_none() && !(is_public && self.is_visitor()) {
             return Err(ClientError::FetchBeforeAdmission);
         }
-        self.fetches.push(fetch, length)
-    }
-
-    pub(crate) fn has_fetches(&self) -> bool {
-        !self.fetches.is_empty()
-    }
-
-    pub(crate) fn serve_fetches(
-        &mut self,
-        read: impl FnMut(Fetch) -> Option<Bytes>,
-        outputs: &mut Outputs,
-    ) -> usize {
-        self.fetches.serve(read, &mut self.stream, outputs)
+        self.feed.queue_fetch(fetch, length)
     }
 
     // What the rules, the zones and the shell say
@@ -439,26 +362,8 @@ impl Client {
         self.session.track_grants(&message);
         match self.avatar().filter(|_| self.is_creature()) {
             Some(creature) => outputs.creatures.push((creature, CreatureEvent::Message(message))),
-            None => self.stream.send(&message, outputs),
+            None => self.feed.send(&message, outputs),
         }
-    }
-
-    /// Sends a player a signal with a coming round, or drops it if the stream is busy.
-    pub(crate) fn send_signal(&mut self, signal: &Signal, encoded: &Bytes, outputs: &mut Outputs) {
-        if !self.stream.is_busy() {
-            let is_urgent =
-                matches!(signal.kind, SignalKind::Shot { .. }) || self.view.is_close(signal.position);
-            self.stream.defer_news(encoded, is_urgent, outputs);
-        }
-    }
-
-    pub(crate) fn send_encoded(&mut self, encoded: Bytes, outputs: &mut Outputs) {
-        self.stream.send_encoded(encoded, outputs);
-    }
-
-    pub(crate) fn send_catalog(&mut self, encoded: Bytes, outputs: &mut Outputs) {
-        self.stream.send_encoded(encoded, outputs);
-        self.view.invalidate();
     }
 
     /// Returns when the verb arrived.
@@ -472,10 +377,6 @@ impl Client {
         self.verbs.waiting_since().filter(|_| !self.moving.is_superseded())
     }
 
-    pub(crate) fn set_team(&mut self, team: Option<String>, mirror: &Mirror, outputs: &mut Outputs) {
-        self.view.set_team(team, &mut self.stream, mirror, outputs);
-    }
-
     pub(crate) fn set_tether(&mut self, now: Time, tether: Option<(EntityId, f64)>) {
         self.verbs.set_tether(now, tether);
     }
@@ -484,59 +385,14 @@ impl Client {
         self.location.set_hint(now, world, position);
     }
 
-    /// Sends the unapplied inputs to the node that now owns the avatar.
-    pub(crate) fn follow_owner(&mut self, mirror: &Mirror, batch: &mut InputBatch) {
-        if let Some(body) = self.avatar().and_then(|avatar| mirror.get(avatar))
-            && let Some(owner) = body.owner()
-        {
-            self.inputs.set_owner(body.entity, owner, batch);
-        }
-    }
-
     pub(crate) fn set_steering(
         &mut self,
         avatar: EntityId,
         player_state: PlayerState,
         batch: &mut InputBatch,
     ) {
-        self.inputs.set_steering(avatar, player_state, batch);
-        self.view.mark_steered();
-    }
-
-    pub(crate) fn body_moved(&mut self, body: BodySlot, number: u32, tier: Tier) {
-        self.view.mark_moved(body, number, tier);
-    }
-
-    pub(crate) fn body_changed(&mut self, body: &Body, encoded: &Bytes, outputs: &mut Outputs) {
-        self.view.send_change(body, encoded, &mut self.stream, outputs);
-    }
-
-    pub(crate) fn body_redefined(&mut self, body: BodySlot, mirror: &mut Mirror, outputs: &mut Outputs) {
-        self.view.show_again(body, &mut self.stream, mirror, outputs);
-    }
-
-    pub(crate) fn body_removed(&mut self, body: &Body, outputs: &mut Outputs) {
-        self.view.forget(body, &mut self.stream, outputs);
-    }
-
-    pub(crate) fn patches_changed(&mut self, world: WorldId, patches: &[PatchId]) {
-        self.land.patches_changed(world, patches);
-    }
-
-    pub(crate) fn look_changed(&mut self, world: WorldId) {
-        self.land.look_changed(world);
-    }
-
-    pub(crate) fn set_backlog(&mut self, unsent_bytes: usize) {
-        self.stream.set_backlog(unsent_bytes);
-    }
-
-    pub(crate) fn has_stopped_reading(&self) -> bool {
-        self.stream.is_overflowing()
-    }
-
-    pub(crate) fn gateway_stalled(&mut self, now: Time) {
-        self.view.gateway_stalled(now);
+        self.steering.set_state(avatar, player_state, batch);
+        self.feed.mark_steered();
     }
 
     // The steps of a round, for a client that has an avatar
@@ -554,8 +410,8 @@ impl Client {
         if let Some((world, position, velocity)) = self.location.update(now, avatar, mirror) {
             zones.follow(&mut self.zones, mirror.catalog(), world, position, velocity);
         }
-        if let Some((world, position)) = self.location.in_zone() {
-            self.land.follow(world, position, mirror);
+        if let Some(place) = self.location.in_zone() {
+            self.feed.follow_land(place, mirror);
         } else if self.location.detect_missing(now)
             && let Some(rules) = rules
         {
@@ -573,12 +429,12 @@ impl Client {
     ) {
         self.verbs.check_tether(now, avatar, mirror, rules, out);
         if let Some(rules) = self.session.admitted_by() {
-            self.verbs.remeasure(Observer::new(mirror, now, Some(avatar), &self.view), rules, out);
+            self.verbs.remeasure(Observer::new(mirror, now, Some(avatar), self.feed.view()), rules, out);
         }
     }
 
     pub(crate) fn generate_creature_inputs(&mut self, now: Time, creature: EntityId, batch: &mut InputBatch) {
-        self.creature_input.generate(now, creature, &mut self.inputs, batch);
+        self.steering.generate_creature_inputs(now, creature, batch);
     }
 
     /// Sends a player the deferred messages, its land, what has entered and left its view, and a snapshot.
@@ -589,28 +445,16 @@ impl Client {
         mirror: &mut Mirror,
         outputs: &mut Outputs,
     ) {
-        let mut bytes = self.stream.begin_round(outputs);
-        if let Some(place @ (world, position)) = self.location.in_zone()
-            && self.view.enter(world, &mut self.stream, mirror, outputs)
-        {
-            self.land.send(mirror.land(), &mut self.stream, outputs);
-            if self.view.sees_avatar() || !self.land.withholds_avatar(round.now, mirror.land()) {
-                self.view.update(round, avatar, place, &mut self.stream, mirror, outputs);
-            }
-            self.view.look(position, self.detail_level.slope(round.shedding), mirror);
+        self.feed.send_messages(round, avatar, self.location.in_zone(), mirror, outputs);
+        let inputs = self.steering.inputs();
+        if self.moving.settle(self.feed.view().is_whole() && inputs.player_state().is_some()) {
+            self.feed.send(&ToClient::Arrived, outputs);
         }
-        self.view.resend_stale(&mut self.stream, mirror, outputs);
-        if self.moving.settle(self.view.is_whole() && self.inputs.player_state().is_some()) {
-            self.stream.send(&ToClient::Arrived, outputs);
-        }
-        if self.moving.arriving_with().is_none()
-            && let Some(snapshot) = self.view.snapshot(round, &self.inputs, mirror)
-        {
-            bytes += outputs.send_snapshot(self.connection(), snapshot) + DATAGRAM_OVERHEAD_BYTES;
-        }
-        self.detail_level.record_round(bytes);
-        if self.detail_level.is_in_busy_place() {
-            self.stream.economise();
-        }
+        self.feed.send_snapshot(
+            round,
+            self.moving.arriving_with().is_none().then_some(inputs),
+            mirror,
+            outputs,
+        );
     }
 }

@@ -5,6 +5,14 @@ use std::collections::BTreeSet;
 use dee_client_protocol::message::{Credential, Hello, ToClient};
 use dee_cluster_protocol::message::{ClientOrigin, ToConceptual};
 use dee_model::ids::{ConnectionId, EntityId, NodeId};
+use dee_model::locale;
+use dee_model::rate::{Rate, RateLimiter};
+use dee_model::time::Time;
+
+use crate::applicant::Applicant;
+
+/// A change of locale costs a whole catalogue. One beyond this rate waits, and a later one replaces it.
+const LOCALE_RATE: Rate = Rate::per_second(1, 8);
 
 #[derive(Debug, Default)]
 pub(super) struct Session {
@@ -19,10 +27,14 @@ pub(super) struct Session {
     trusted: bool,
     /// What it has been told that its avatar holds.
     held: BTreeSet<EntityId>,
+    /// A change of locale that has yet to take effect.
+    next_locale: Option<String>,
+    locale_limiter: RateLimiter,
 }
 
 impl Session {
-    pub(super) fn player(hello: Hello, origin: ClientOrigin) -> Self {
+    pub(super) fn player(Applicant { hello, address, is_resuming, .. }: Applicant) -> Self {
+        let origin = ClientOrigin { address, admitted: false, jumped_queue: is_resuming };
         Self { login: Some(Box::new((hello, origin))), ..Self::default() }
     }
 
@@ -43,10 +55,21 @@ impl Session {
         self.login.as_ref()?.0.locale.as_deref()
     }
 
-    pub(super) fn set_locale(&mut self, locale: String) {
-        if let Some((hello, _)) = self.login.as_deref_mut() {
-            hello.locale = Some(locale);
-        }
+    /// Anything that is not a language tag is ignored.
+    pub(super) fn request_locale(&mut self, tag: &str) {
+        self.next_locale = locale::normalise(tag).or(self.next_locale.take());
+    }
+
+    /// Gives effect to the locale that was last requested, if it may now, and returns it.
+    pub(super) fn change_locale(&mut self, now: Time) -> Option<String> {
+        let locale = self.next_locale.take_if(|_| self.locale_limiter.try_take(LOCALE_RATE, now))?;
+        self.login.iter_mut().for_each(|login| login.0.locale = Some(locale.clone()));
+        Some(locale)
+    }
+
+    pub(super) fn as_newcomer(&self, connection: ConnectionId) -> Option<Applicant> {
+        let (hello, origin) = self.login.as_deref().filter(|_| self.avatar.is_none())?;
+        Some(Applicant { connection, hello: hello.clone(), address: origin.address, is_resuming: false })
     }
 
     pub(super) fn avatar(&self) -> Option<EntityId> {
@@ -71,7 +94,8 @@ impl Session {
         (self.admitted_by, self.avatar) = (Some(rules), Some(avatar));
         // The connection has proved itself, so its secret need not stay in memory.
         if let Some((hello, origin)) = self.login.as_deref_mut() {
-            (hello.resuming, hello.credential, origin.admitted) = (true, Credential::default(), true);
+            (hello.resuming, hello.credential) = (true, Credential::default());
+            (origin.admitted, origin.jumped_queue) = (true, false);
         }
     }
 

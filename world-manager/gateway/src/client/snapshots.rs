@@ -1,25 +1,27 @@
 //! One client's snapshots: the motions that are waiting for one, and those that it has yet to acknowledge.
 
-use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 use dee_client_protocol::snapshot::{Acks, Precision, SnapshotWriter};
 use dee_model::input::PlayerState;
 use dee_model::space::Vector;
 use dee_model::time::Time;
-use rustc_hash::FxHashSet;
 
-use super::congestion::CongestionControl;
+use super::congestion::{CongestionControl, MAX_ACK_TIMEOUT};
 use super::inputs::InputQueue;
 use crate::admission::Shedding;
-use crate::mirror::{Mirror, Tier};
+use crate::mirror::{Mirror, Seen, Tier};
 use crate::round::Round;
-use crate::slot::{BodySlot, ClientSlot};
+use crate::slot::BodySlot;
 
 /// More than most motions take. A snapshot with this much room for each needs no ranking.
 const MOTION_BYTES: usize = 24;
-/// From this tier on, the rounding of a coarse position is small beside the error that is allowed.
+/// Fewer than any takes.
+const MIN_MOTION_BYTES: usize = 5;
+/// From this tier on, the rounding of a coarse position is small beside the error that is allowed. From this distance
+/// on, it is under a pixel.
 const COARSE_TIER: Tier = 2;
+const COARSE_BEYOND_M: f64 = 24.0;
 
 #[derive(Clone, Copy, Debug)]
 struct WaitingMotion {
@@ -29,6 +31,10 @@ struct WaitingMotion {
     tier: Tier,
     /// How many rounds it has been passed over for.
     rounds: u16,
+    /// Whether the mirror knows that it is waiting, and so queues no other motion of the body.
+    is_held: bool,
+    /// The lowest goes first, if not all fit.
+    rank: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,9 +57,7 @@ enum SteeringState {
 #[derive(Debug, Default)]
 pub(super) struct SnapshotQueue {
     waiting: Vec<WaitingMotion>,
-    /// Whether `waiting` may name a body twice.
-    needs_dedup: bool,
-    /// Whether it may name one that is no longer in view.
+    /// Whether `waiting` may name a body that is no longer in view.
     needs_pruning: bool,
     /// Whether the last round sent a snapshot.
     has_just_sent: bool,
@@ -72,7 +76,14 @@ pub(super) struct SnapshotQueue {
 impl SnapshotQueue {
     /// Queues a body's motion. A round calls it at most once for each.
     pub(super) fn mark_moved(&mut self, body: BodySlot, number: u32, tier: Tier) {
-        self.waiting.push(WaitingMotion { body, number: Some(number), tier, rounds: 0 });
+        self.waiting.push(WaitingMotion {
+            body,
+            number: Some(number),
+            tier,
+            rounds: 0,
+            is_held: false,
+            rank: 0,
+        });
     }
 
     pub(super) fn mark_steered(&mut self) {
@@ -91,8 +102,8 @@ impl SnapshotQueue {
         &mut self,
         now: Time,
         acks: Acks,
-        seen: &FxHashSet<BodySlot>,
-        mirror: &Mirror,
+        seen: &Seen,
+        mirror: &mut Mirror,
     ) -> Option<Time> {
         let mut latest = None;
         while let Some(&sent) = self.unacknowledged.front()
@@ -113,24 +124,27 @@ impl SnapshotQueue {
     }
 
     /// Queues again each motion in a lost snapshot, unless the client is sure to be sent a later one.
-    fn lost(&mut self, sent: SentSnapshot, seen: &FxHashSet<BodySlot>, mirror: &Mirror) {
+    fn lost(&mut self, sent: SentSnapshot, seen: &Seen, mirror: &mut Mirror) {
         self.congestion.shrink();
         let latest = |&(body, number): &(BodySlot, u32)| {
-            seen.contains(&body)
+            seen.contains_key(&body)
                 && (mirror.body(body).motion_number == number || mirror.body(body).has_tiers())
         };
-        self.waiting.extend(
-            self.carried.drain(..sent.motions).filter(latest).map(|(body, _)| WaitingMotion {
-                body,
-                number: None,
-                tier: 0,
-                rounds: 1,
-            }),
-        );
-        self.needs_dedup = true;
+        let again =
+            |(body, _)| WaitingMotion { body, number: None, tier: 0, rounds: 1, is_held: false, rank: 0 };
+        self.waiting.extend(self.carried.drain(..sent.motions).filter(latest).map(again));
+        self.hold_waiting(seen, mirror);
         if self.steered == SteeringState::Sent(sent.sequence) {
             self.mark_steered();
         }
+    }
+
+    /// Call it before the next round, if motions are still waiting. It drops any that name a body again.
+    pub(super) fn hold_waiting(&mut self, seen: &Seen, mirror: &mut Mirror) {
+        self.waiting.retain_mut(|WaitingMotion { body, is_held, .. }| {
+            std::mem::replace(is_held, true)
+                || seen.get(body).is_some_and(|viewer| mirror.hold_viewer(*body, *viewer, true))
+        });
     }
 
     /// Whether a round can do without a snapshot. A packet costs far more than its bytes.
@@ -155,36 +169,36 @@ impl SnapshotQueue {
     pub(super) fn snapshot(
         &mut self,
         round: &Round,
-        (client, near): (ClientSlot, Vector),
+        near: Vector,
         inputs: &InputQueue,
-        seen: &FxHashSet<BodySlot>,
+        seen: &Seen,
         mirror: &mut Mirror,
     ) -> Option<SnapshotWriter> {
         let (now, ack_timeout) = (round.now, self.congestion.ack_timeout());
-        while let Some(sent) = self.unacknowledged.pop_front_if(|sent| now.since(sent.at) > ack_timeout) {
+        // After a stall of the gateway's own, the acknowledgements may only be unread.
+        let allowed =
+            if now.since(self.stalled_until) <= ack_timeout { MAX_ACK_TIMEOUT } else { ack_timeout };
+        while let Some(sent) = self.unacknowledged.pop_front_if(|sent| now.since(sent.at) > allowed) {
             self.congestion.timed_out();
             self.lost(sent, seen, mirror);
         }
         if std::mem::take(&mut self.needs_pruning) {
-            self.waiting.retain(|waiting| seen.contains(&waiting.body));
-        }
-        if self.needs_dedup {
-            self.waiting.sort_unstable_by_key(|waiting| (waiting.body, Reverse(waiting.rounds)));
-            self.waiting.dedup_by_key(|waiting| waiting.body);
+            self.waiting.retain(|waiting| seen.contains_key(&waiting.body));
         }
         let can_wait = self.can_wait(round.shedding, inputs.unapplied().len() > 0);
         let player_state = inputs.player_state().filter(|_| self.steered == SteeringState::Waiting);
         self.has_just_sent = !can_wait && (player_state.is_some() || !self.waiting.is_empty());
-        let snapshot = self.has_just_sent.then(|| self.write(now, (client, near), player_state, mirror));
-        self.needs_dedup = !self.waiting.is_empty();
+        let snapshot = self.has_just_sent.then(|| self.write(now, near, player_state, seen, mirror));
+        self.hold_waiting(seen, mirror);
         snapshot
     }
 
     fn write(
         &mut self,
         now: Time,
-        (client, near): (ClientSlot, Vector),
+        near: Vector,
         player_state: Option<PlayerState>,
+        seen: &Seen,
         mirror: &mut Mirror,
     ) -> SnapshotWriter {
         self.sequence = self.sequence.wrapping_add(1);
@@ -194,20 +208,26 @@ impl SnapshotQueue {
         }
         let budget_bytes = self.congestion.budget_bytes();
         if (self.waiting.len() + 1) * MOTION_BYTES > budget_bytes {
-            self.prioritise(near, mirror);
+            self.prioritise(near, budget_bytes / MIN_MOTION_BYTES, mirror);
         }
         let mut writer = SnapshotWriter::new(self.sequence, now.tick(), near, player_state.as_ref());
         let mut motions = 0;
         for waiting in &self.waiting {
             let body = mirror.body(waiting.body);
-            let precision = if waiting.tier < COARSE_TIER { Precision::Fine } else { Precision::Coarse };
+            let is_far =
+                (body.motion.pose.position - near).norm_squared() > COARSE_BEYOND_M * COARSE_BEYOND_M;
+            let precision =
+                if is_far || waiting.tier >= COARSE_TIER { Precision::Coarse } else { Precision::Fine };
             if !writer.push_shared(body.entity, body.packed(), precision, budget_bytes) {
                 break;
             }
             self.carried.push_back((waiting.body, body.motion_number));
             motions += 1;
             if waiting.number != Some(body.motion_number) {
-                mirror.resync_viewer(waiting.body, client);
+                mirror.resync_viewer(waiting.body, seen[&waiting.body]);
+            }
+            if waiting.is_held {
+                mirror.hold_viewer(waiting.body, seen[&waiting.body], false);
             }
         }
         self.unacknowledged.push_back(SentSnapshot { sequence: self.sequence, at: now, motions });
@@ -216,11 +236,16 @@ impl SnapshotQueue {
         writer
     }
 
-    /// Puts the nearest first. Each waits in proportion to its distance squared, so the furthest get their turn.
-    fn prioritise(&mut self, near: Vector, mirror: &Mirror) {
-        self.waiting.sort_by_cached_key(|waiting| {
+    /// Puts the nearest `count` first. Each waits in proportion to its distance squared, so the furthest get their turn.
+    fn prioritise(&mut self, near: Vector, count: usize, mirror: &Mirror) {
+        for waiting in &mut self.waiting {
             let remoteness = (mirror.bounds(waiting.body).distance_squared(near) + 1.0) * 100.0;
-            (remoteness / (f64::from(waiting.rounds) + 1.0)) as u32
-        });
+            waiting.rank = (remoteness / (f64::from(waiting.rounds) + 1.0)) as u32;
+        }
+        let first = match count < self.waiting.len() {
+            true => self.waiting.select_nth_unstable_by_key(count, |waiting| waiting.rank).0,
+            false => &mut self.waiting,
+        };
+        first.sort_unstable_by_key(|waiting| waiting.rank);
     }
 }

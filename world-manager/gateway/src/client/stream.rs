@@ -24,6 +24,8 @@ pub(super) struct ReliableStream {
     backlog_bytes: usize,
     /// What has been queued in this round.
     round_bytes: usize,
+    /// How much of that is news of bodies in view.
+    news_bytes: usize,
     /// How much of the backlog may be assets, which must not keep the game from being shown.
     asset_bytes: usize,
     /// Messages that are waiting for the round.
@@ -42,6 +44,7 @@ impl ReliableStream {
             connection,
             backlog_bytes: 0,
             round_bytes: 0,
+            news_bytes: 0,
             asset_bytes: 0,
             deferred: Vec::new(),
             templates: None,
@@ -88,12 +91,14 @@ impl ReliableStream {
         let Some((known, short)) =
             self.templates.as_mut().and_then(|known| Some((known, outputs.templates.shorten(message)?)))
         else {
+            self.news_bytes += message.len();
             return self.defer(message.clone());
         };
         if std::mem::replace(&mut known[short.slot], short.generation) != short.generation {
             self.defer(short.definition.clone());
         }
         self.round_bytes += short.patch.len();
+        self.news_bytes += short.patch.len();
         self.patches.extend_from_slice(short.patch);
     }
 
@@ -120,13 +125,14 @@ impl ReliableStream {
         outputs.clients.push((self.connection, ClientOutput::Message(wire::encode(&ToClient::Chunk(chunk)))));
     }
 
-    /// Returns the bytes that were queued in the last round.
+    /// Returns the bytes of news that were queued in the last round.
     pub(super) fn begin_round(&mut self, outputs: &mut Outputs) -> usize {
         match self.rounds_to_spare.checked_sub(1) {
             Some(left) => self.rounds_to_spare = left,
             None => self.flush(outputs),
         }
-        std::mem::take(&mut self.round_bytes)
+        self.round_bytes = 0;
+        std::mem::take(&mut self.news_bytes)
     }
 
     fn flush(&mut self, outputs: &mut Outputs) {

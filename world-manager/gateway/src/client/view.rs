@@ -7,16 +7,15 @@ use bytes::Bytes;
 use dee_client_protocol::message::ToClient;
 use dee_client_protocol::snapshot::{Acks, SnapshotWriter};
 use dee_model::ids::{EntityId, WorldId};
-use dee_model::space::{Bounds, Vector};
+use dee_model::space::Vector;
 use dee_model::time::Time;
 use dee_model::wire;
-use rustc_hash::FxHashSet;
 
 use super::inputs::InputQueue;
 use super::snapshots::SnapshotQueue;
 use super::stream::ReliableStream;
 use crate::admission::Shedding;
-use crate::mirror::{Body, Eye, Mirror, Tier, ViewDiff, Viewer};
+use crate::mirror::{Arrival, ArrivalEffect, Ball, Body, Eye, Mirror, Seen, Tier, ViewDiff, Viewer};
 use crate::output::Outputs;
 use crate::round::Round;
 use crate::slot::{BodySlot, ClientSlot};
@@ -28,17 +27,12 @@ const KEEP_MARGIN_M: f64 = 2.0;
 const SEARCH_AFTER_M: f64 = 3.0;
 /// While things move, each client's view is searched again once in this many rounds.
 const ROUNDS_PER_SEARCH: u64 = 5;
-/// In a view of so many bodies something soon enters, so those that leave wait to share its packet, until one has
-/// gone this much further.
-const CROWDED_VIEW: usize = 32;
-const MAX_OVERSTAY_M: f64 = 6.0;
-const MAX_OVERSTAY: Duration = Duration::from_secs(1);
 /// So many of the nearest players are always followed closely. It has some to spare, since they change.
 const NEAREST_PLAYERS: usize = 24;
 /// News of a body this close never waits beyond the round.
 const CLOSE_M: f64 = 8.0;
 /// With more arrivals than this in a round, every view is searched without asking which are near.
-const MAX_ARRIVALS_CHECKED: usize = 64;
+const MAX_ARRIVALS_CHECKED: usize = 256;
 /// A client predicts its avatar ahead of the zone, and hears of things later than the gateway. So for each metre a
 /// second above [`FAST_M_S`], its view is stretched ahead by this many metres, up to twice the view distance in all.
 const STRETCH_S: f64 = 0.35;
@@ -54,21 +48,14 @@ pub(crate) struct Viewpoint {
 }
 
 impl Viewpoint {
-    fn keep_m(&self) -> f64 {
-        self.range_m + KEEP_MARGIN_M
-    }
-
-    fn stretch(&self, velocity: Vector) -> Vector {
+    /// A ball that is stretched ahead still holds all of the usual one.
+    fn ball(&self, mirror: &Mirror) -> Ball {
+        let velocity = mirror.get(self.avatar).map(|body| body.motion.velocity).unwrap_or_default();
         let level = Vector::new(velocity.x, 0.0, velocity.z);
-        let metres = ((level.norm() - FAST_M_S) * STRETCH_S).clamp(0.0, self.range_m);
-        level.try_normalize(1e-9).unwrap_or_default() * metres
-    }
-
-    fn is_near_any(&self, arrivals: &[(WorldId, Bounds)]) -> bool {
-        let is_near = |(world, bounds): &(WorldId, Bounds)| {
-            *world == self.world && bounds.distance_squared(self.position) <= self.keep_m().powi(2)
-        };
-        arrivals.len() > MAX_ARRIVALS_CHECKED || arrivals.iter().any(is_near)
+        let shift_m = ((level.norm() - FAST_M_S) * STRETCH_S).clamp(0.0, self.range_m) / 2.0;
+        let centre = self.position + level.try_normalize(1e-9).unwrap_or_default() * shift_m;
+        let range_m = self.range_m + shift_m;
+        Ball { world: self.world, centre, range_m, keep_m: range_m + KEEP_MARGIN_M }
     }
 }
 
@@ -87,7 +74,7 @@ pub(crate) struct View {
     complete: bool,
     /// Its position and its slope are set in each round.
     eye: Eye,
-    seen: FxHashSet<BodySlot>,
+    seen: Seen,
     /// Bodies whose fields or outward changed while the stream was busy.
     stale: BTreeSet<BodySlot>,
     snapshots: SnapshotQueue,
@@ -115,12 +102,12 @@ impl View {
         self.viewpoint
     }
 
-    pub(crate) fn bodies(&self) -> impl Iterator<Item = BodySlot> {
-        self.seen.iter().copied()
+    pub(crate) fn bodies(&self) -> impl ExactSizeIterator<Item = BodySlot> {
+        self.seen.keys().copied()
     }
 
     pub(crate) fn sees(&self, body: &Body) -> bool {
-        self.seen.contains(&body.slot)
+        self.seen.contains_key(&body.slot)
     }
 
     pub(super) fn sees_avatar(&self) -> bool {
@@ -173,7 +160,7 @@ impl View {
 
     /// Takes the client off every body's list of viewers.
     pub(super) fn release(self, mirror: &mut Mirror) {
-        self.bodies().for_each(|body| mirror.remove_viewer(body, self.client));
+        self.seen.into_iter().for_each(|(body, viewer)| mirror.remove_viewer(body, viewer));
     }
 
     /// Empties the view and tells the client, if its avatar has changed world. False if the catalog lacks the world.
@@ -214,13 +201,39 @@ impl View {
             || !self.sees_avatar
             || self.viewpoint.is_none_or(has_moved)
             || is_its_turn && mirror.changed_at() + MAX_MOTION_AGE >= self.searched_at
-            || viewpoint.is_near_any(&round.arrivals)
+            || !self.take_arrivals(&round.arrivals, viewpoint, stream, mirror, outputs)
         {
             self.search(round.now, viewpoint, stream, mirror, outputs);
         }
     }
 
-    /// Hides what has gone out of range and shows what has come in, nearest first, until the stream is busy.
+    /// Shows the arrivals that have entered the view. False if it must be searched instead.
+    fn take_arrivals(
+        &mut self,
+        arrivals: &[Arrival],
+        from: Viewpoint,
+        stream: &mut ReliableStream,
+        mirror: &mut Mirror,
+        outputs: &mut Outputs,
+    ) -> bool {
+        if arrivals.is_empty() || arrivals.len() > MAX_ARRIVALS_CHECKED {
+            return arrivals.is_empty();
+        }
+        let (ball, mut entering) = (from.ball(mirror), Vec::new());
+        for arrival in arrivals {
+            match mirror.effect_of(arrival, &self.seen, &ball) {
+                Some(ArrivalEffect::Enters(distance_squared)) => {
+                    entering.push((distance_squared, arrival.slot))
+                }
+                Some(ArrivalEffect::NeedsSearch) => return false,
+                None => {}
+            }
+        }
+        self.show_entering(entering, from.avatar, stream, mirror, outputs);
+        true
+    }
+
+    /// Hides what has gone out of range and shows what has come in.
     fn search(
         &mut self,
         now: Time,
@@ -229,43 +242,38 @@ impl View {
         mirror: &mut Mirror,
         outputs: &mut Outputs,
     ) {
-        self.viewpoint = Some(from);
         let own = mirror.get(from.avatar).map(|body| body.slot);
-        let velocity = own.map_or_else(Vector::zeros, |slot| mirror.body(slot).motion.velocity);
-        // The larger ball still holds all of the usual one.
-        let shift = from.stretch(velocity) / 2.0;
-        let (range_m, keep_m) = (from.range_m + shift.norm(), from.keep_m() + shift.norm());
-        let ViewDiff { leaving, mut entering } =
-            mirror.diff_view(&self.seen, from.world, from.position + shift, range_m, keep_m);
+        self.viewpoint = Some(from);
+        let ViewDiff { leaving, entering } = mirror.diff_view(&self.seen, from.ball(mirror));
         self.eye.avatar = own;
         if let Some(own) = own.filter(|_| self.eye.slope > 0.0) {
             let of = mirror.body(own).entity_type;
             self.eye.near_m = mirror.distance_to_nearest(&self.seen, of, from.position, NEAREST_PLAYERS);
         }
-        let can_stay = |slot: &BodySlot| {
-            mirror.is_showable(*slot)
-                && mirror.bounds(*slot).distance_squared(from.position) < (keep_m + MAX_OVERSTAY_M).powi(2)
-        };
-        if entering.is_empty()
-            && !leaving.is_empty()
-            && self.seen.len() >= CROWDED_VIEW
-            && now.since(self.searched_at) < MAX_OVERSTAY
-            && leaving.iter().all(can_stay)
-        {
-            self.complete = true;
-            return;
-        }
         self.searched_at = now;
         leaving.into_iter().for_each(|slot| self.hide(slot, stream, mirror, outputs));
+        self.show_entering(entering, from.avatar, stream, mirror, outputs);
+    }
+
+    /// Shows the avatar and then the nearest, until the stream is busy. Each body comes with its distance squared.
+    fn show_entering(
+        &mut self,
+        mut entering: Vec<(f64, BodySlot)>,
+        avatar: EntityId,
+        stream: &mut ReliableStream,
+        mirror: &mut Mirror,
+        outputs: &mut Outputs,
+    ) {
+        let own = self.eye.avatar;
         entering.sort_unstable_by_key(|(distance_squared, slot)| {
             (Some(*slot) != own, distance_squared.to_bits(), *slot)
         });
+        entering.dedup();
         self.complete = entering.into_iter().all(|(_, slot)| {
             let has_room = !stream.is_busy();
             if has_room {
-                mirror.add_viewer(slot, self.client);
-                self.seen.insert(slot);
-                self.show(mirror.body(slot), from.avatar, stream, outputs);
+                self.seen.insert(slot, mirror.add_viewer(slot, self.client));
+                self.show(mirror.body(slot), avatar, stream, outputs);
             }
             has_room
         });
@@ -287,10 +295,11 @@ impl View {
         };
         if body.world == viewpoint.world && (!stream.is_busy() || is_own()) {
             self.show(body, viewpoint.avatar, stream, outputs);
-            mirror.resync_viewer(slot, self.client);
+            mirror.resync_viewer(slot, self.seen[&slot]);
         } else {
+            // One that is still in this world is shown again once the stream has room.
+            self.complete &= body.world != viewpoint.world;
             self.hide(slot, stream, mirror, outputs);
-            self.invalidate();
         }
     }
 
@@ -310,13 +319,13 @@ impl View {
         mirror: &mut Mirror,
         outputs: &mut Outputs,
     ) {
-        mirror.remove_viewer(slot, self.client);
+        mirror.remove_viewer(slot, self.seen[&slot]);
         self.forget(mirror.body(slot), stream, outputs);
     }
 
     /// Takes a body out of view, without changing its list of viewers.
     pub(super) fn forget(&mut self, body: &Body, stream: &mut ReliableStream, outputs: &mut Outputs) {
-        self.seen.remove(&body.slot);
+        self.seen.swap_remove(&body.slot);
         self.sees_avatar &= self.viewpoint.is_none_or(|viewpoint| viewpoint.avatar != body.entity);
         self.stale.remove(&body.slot);
         self.snapshots.body_left_view();
@@ -352,7 +361,7 @@ impl View {
             && let Some(viewpoint) = self.viewpoint
         {
             self.show(mirror.body(slot), viewpoint.avatar, stream, outputs);
-            mirror.resync_viewer(slot, self.client);
+            mirror.resync_viewer(slot, self.seen[&slot]);
         }
     }
 
@@ -369,7 +378,7 @@ impl View {
     }
 
     /// Takes a client's acknowledgements, and says when the latest snapshot among them was sent.
-    pub(super) fn acknowledged(&mut self, now: Time, acks: Acks, mirror: &Mirror) -> Option<Time> {
+    pub(super) fn acknowledged(&mut self, now: Time, acks: Acks, mirror: &mut Mirror) -> Option<Time> {
         self.snapshots.acknowledged(now, acks, &self.seen, mirror)
     }
 
@@ -380,6 +389,11 @@ impl View {
         inputs: &InputQueue,
         mirror: &mut Mirror,
     ) -> Option<SnapshotWriter> {
-        self.snapshots.snapshot(round, (self.client, self.viewpoint?.position), inputs, &self.seen, mirror)
+        self.snapshots.snapshot(round, self.viewpoint?.position, inputs, &self.seen, mirror)
+    }
+
+    /// Takes the place of [`Self::snapshot`] in a round that sends none.
+    pub(super) fn skip_snapshot(&mut self, mirror: &mut Mirror) {
+        self.snapshots.hold_waiting(&self.seen, mirror);
     }
 }

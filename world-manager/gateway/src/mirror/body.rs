@@ -81,8 +81,12 @@ impl Body {
         self.offers.first().copied()
     }
 
-    pub(crate) fn viewers(&self) -> &[ClientSlot] {
+    pub(crate) fn viewers(&self) -> impl Iterator<Item = ClientSlot> {
         self.viewers.clients()
+    }
+
+    pub(crate) fn has_viewers(&self) -> bool {
+        !self.viewers.is_empty()
     }
 
     /// Whether any viewer may go without some of its motions.
@@ -99,7 +103,7 @@ impl Body {
     }
 
     /// Whether the rules have answered its subscription.
-    pub(super) fn has_fields(&self) -> bool {
+    pub(crate) fn has_fields(&self) -> bool {
         self.fields.is_some()
     }
 

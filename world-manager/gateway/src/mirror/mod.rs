@@ -29,9 +29,9 @@ pub(crate) use self::fields::{Clearance, Viewer};
 use self::grid::WorldGrids;
 pub(crate) use self::land::{LandMirror, area_bounds, areas_near};
 use self::search::CullEntry;
-pub(crate) use self::search::ViewDiff;
+pub(crate) use self::search::{Arrival, ArrivalEffect, Ball, Seen, ViewDiff};
 use self::viewers::Subject;
-pub(crate) use self::viewers::{Eye, Tier};
+pub(crate) use self::viewers::{Eye, Tier, ViewerIndex};
 use crate::slot::{BodySlot, ClientSlot};
 
 /// How long a body that was handed off stays in view until its new owner offers it.
@@ -60,8 +60,8 @@ pub(crate) struct Mirror {
     motions: u32,
     /// Bodies that no node offers, with when to give up on them.
     unowned: BTreeMap<EntityId, Time>,
-    /// Where a body has appeared or jumped since the last round.
-    arrivals: Vec<(WorldId, Bounds)>,
+    /// Since the last round.
+    arrivals: Vec<Arrival>,
     /// Subscriptions to start or end.
     subscriptions: BTreeMap<EntityId, bool>,
     /// When anything last moved.
@@ -146,18 +146,23 @@ impl Mirror {
         });
     }
 
-    pub(crate) fn add_viewer(&mut self, body: BodySlot, client: ClientSlot) {
+    pub(crate) fn add_viewer(&mut self, body: BodySlot, client: ClientSlot) -> ViewerIndex {
         self.eyes.resize(self.eyes.len().max(client.index() + 1), Eye::default());
-        self.bodies[body].viewers.add(client);
+        self.bodies[body].viewers.add(client)
     }
 
-    pub(crate) fn remove_viewer(&mut self, body: BodySlot, client: ClientSlot) {
-        self.bodies[body].viewers.remove(client);
+    pub(crate) fn remove_viewer(&mut self, body: BodySlot, viewer: ViewerIndex) {
+        self.bodies[body].viewers.remove(viewer);
     }
 
-    /// Notes that a client has been sent a body's latest motion out of turn.
-    pub(crate) fn resync_viewer(&mut self, body: BodySlot, client: ClientSlot) {
-        self.bodies[body].viewers.resync(client);
+    /// Notes that a viewer has been sent a body's latest motion out of turn.
+    pub(crate) fn resync_viewer(&mut self, body: BodySlot, viewer: ViewerIndex) {
+        self.bodies[body].viewers.resync(viewer);
+    }
+
+    /// Says whether a motion of the body is waiting for a viewer. Returns whether that is a change.
+    pub(crate) fn hold_viewer(&mut self, body: BodySlot, viewer: ViewerIndex, is_held: bool) -> bool {
+        self.bodies[body].viewers.set_held(viewer, is_held)
     }
 
     /// Call it in each round, for each client that has a view.
@@ -207,7 +212,7 @@ impl Mirror {
             self.apply_type(slot);
         } else if !same_mount {
             // Those who see it must now see its carrier too.
-            self.arrivals.push((world, *self.bounds(slot)));
+            self.arrivals.push(Arrival { slot, from: *self.bounds(slot) });
         }
         !(same && same_mount)
     }
@@ -277,7 +282,7 @@ impl Mirror {
         let entry = &mut self.culling[body.slot.index()];
         if !entry.showable && self.catalog.types.contains_key(&body.entity_type) {
             entry.showable = true;
-            self.arrivals.push((body.world, entry.bounds));
+            self.arrivals.push(Arrival { slot: body.slot, from: entry.bounds });
         }
         Some(whole)
     }
@@ -327,7 +332,7 @@ impl Mirror {
         });
     }
 
-    pub(crate) fn take_arrivals(&mut self) -> Vec<(WorldId, Bounds)> {
+    pub(crate) fn take_arrivals(&mut self) -> Vec<Arrival> {
         std::mem::take(&mut self.arrivals)
     }
 
@@ -352,20 +357,20 @@ impl Mirror {
         body.reach_m = of.and_then(EntityType::shape).map_or(0.0, Shape::reach);
         self.culling[slot.index()].showable =
             of.is_some_and(|of| !of.has_visible_fields || body.has_fields());
-        let (world, at) = (body.world, body.motion.tick.start());
+        let at = body.motion.tick.start();
         self.update_bounds(slot, at);
-        self.arrivals.push((world, *self.bounds(slot)));
+        self.arrivals.push(Arrival { slot, from: *self.bounds(slot) });
     }
 
     fn set_motion(&mut self, slot: BodySlot, motion: Motion) {
         let body = &mut self.bodies[slot];
         // Clients keep the motion with the later tick, and a new owner's must be the one.
         let motion = Motion { tick: motion.tick.max(body.motion.tick), ..motion };
-        let (world, at) = (body.world, motion.tick.start());
+        let at = motion.tick.start();
         let jumped = (body.motion.position_at(at) - motion.pose.position).norm_squared() > JUMP_M * JUMP_M;
         self.motions = self.motions.wrapping_add(1);
         body.set_motion(motion, self.motions);
-        if !body.viewers().is_empty() {
+        if body.has_viewers() {
             self.moved.push((slot, self.motions));
         }
         if motion.resting {
@@ -377,7 +382,7 @@ impl Mirror {
         let before = *self.bounds(slot);
         self.update_bounds(slot, at);
         if jumped {
-            self.arrivals.extend([(world, before), (world, *self.bounds(slot))]);
+            self.arrivals.push(Arrival { slot, from: before });
         }
     }
 

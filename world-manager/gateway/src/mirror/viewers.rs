@@ -4,6 +4,9 @@
 //! decided once for the tier. Whenever a tier is sent a motion, so are all the finer ones. A viewer enters a tier only
 //! while both have the latest motion, and its error is then never more than the tier's. When a tier is due
 //! depends only on the body, so one client's connection changes nothing of what another is sent.
+//!
+//! A viewer for which a motion is waiting already is *held*. It is given no other, since it will be sent the latest
+//! when its turn comes. So what waits for a slow client names each body once.
 
 use dee_model::motion::Motion;
 use dee_model::space::{Bounds, Vector};
@@ -49,6 +52,9 @@ impl Eye {
         if body.is_rider && self.avatar != Some(body.slot) {
             return COARSEST;
         }
+        if self.slope == 0.0 {
+            return 0;
+        }
         let distance_m = super::search::distance_squared(body.bounds, self.position).sqrt();
         let allowed_m = distance_m * self.slope;
         let allowed_m = if distance_m < self.near_m { allowed_m.min(NEAR_TOLERANCE_M) } else { allowed_m };
@@ -56,10 +62,29 @@ impl Eye {
     }
 }
 
+/// A client's place among one body's viewers. It keeps that until it stops seeing the body.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ViewerIndex(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Following,
+    Held,
+    Vacant,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    client: ClientSlot,
+    tier: Tier,
+    status: Status,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Viewers {
-    clients: Vec<ClientSlot>,
-    tiers: Vec<Tier>,
+    /// Empty if all would be vacant.
+    places: Vec<Place>,
+    vacant: Vec<ViewerIndex>,
     /// What each tier has, while the body moves.
     sent: Option<Box<[Motion; TOLERANCES_M.len()]>>,
     /// The tiers below this have the latest motion.
@@ -67,31 +92,45 @@ pub(super) struct Viewers {
 }
 
 impl Viewers {
-    pub(super) fn clients(&self) -> &[ClientSlot] {
-        &self.clients
+    pub(super) fn is_empty(&self) -> bool {
+        self.places.is_empty()
     }
 
-    pub(super) fn add(&mut self, client: ClientSlot) {
-        self.clients.push(client);
-        self.tiers.push(0);
+    pub(super) fn clients(&self) -> impl Iterator<Item = ClientSlot> {
+        self.places.iter().filter(|place| place.status != Status::Vacant).map(|place| place.client)
     }
 
-    pub(super) fn remove(&mut self, client: ClientSlot) {
-        if let Some(index) = self.index_of(client) {
-            self.clients.swap_remove(index);
-            self.tiers.swap_remove(index);
+    pub(super) fn add(&mut self, client: ClientSlot) -> ViewerIndex {
+        let place = Place { client, tier: 0, status: Status::Following };
+        let Some(index) = self.vacant.pop() else {
+            self.places.push(place);
+            return ViewerIndex(self.places.len() as u32 - 1);
+        };
+        *self.place(index) = place;
+        index
+    }
+
+    pub(super) fn remove(&mut self, index: ViewerIndex) {
+        self.place(index).status = Status::Vacant;
+        self.vacant.push(index);
+        if self.vacant.len() == self.places.len() {
+            (self.places, self.vacant) = Default::default();
         }
     }
 
-    /// Notes that a client has been sent the latest motion out of turn, so that it needs the next.
-    pub(super) fn resync(&mut self, client: ClientSlot) {
-        if let Some(index) = self.sent.as_ref().and_then(|_| self.index_of(client)) {
-            self.tiers[index] = 0;
-        }
+    /// Notes that a viewer has been sent the latest motion out of turn, so that it needs the next.
+    pub(super) fn resync(&mut self, index: ViewerIndex) {
+        self.place(index).tier = 0;
     }
 
-    fn index_of(&self, client: ClientSlot) -> Option<usize> {
-        self.clients.iter().rposition(|viewer| *viewer == client)
+    /// Holds a viewer or lets it follow again, and says whether that is a change.
+    pub(super) fn set_held(&mut self, index: ViewerIndex, is_held: bool) -> bool {
+        let status = if is_held { Status::Held } else { Status::Following };
+        std::mem::replace(&mut self.place(index).status, status) != status
+    }
+
+    fn place(&mut self, ViewerIndex(index): ViewerIndex) -> &mut Place {
+        &mut self.places[index as usize]
     }
 
     pub(super) fn motion_changed(&mut self) {
@@ -125,7 +164,7 @@ impl Viewers {
         let Some(due) = (had..=COARSEST).rfind(is_due).or(had.checked_sub(1).filter(|_| recheck)) else {
             return;
         };
-        for (client, tier) in self.clients.iter().zip(&mut self.tiers) {
+        for Place { client, tier, .. } in self.places.iter_mut().filter(|it| it.status == Status::Following) {
             let wanted = eyes[client.index()].tier_for(body);
             if *tier <= due || wanted < *tier {
                 if *tier >= had {

@@ -58,6 +58,7 @@ impl Circus {
         for (_, output) in harness.gateway.drain_clients() {
             let ClientOutput::Datagram(datagram) = output else { continue };
             let snapshot = Snapshot::decode(&datagram, harness.now.tick()).unwrap();
+            assert_eq!(BTreeMap::from_iter(snapshot.motions.clone()).len(), snapshot.motions.len());
             if !(self.is_lossy && snapshot.sequence.is_multiple_of(7)) {
                 self.acks = Some(Acks::with(self.acks, snapshot.sequence));
                 for (id, motion) in snapshot.motions {
@@ -111,6 +112,15 @@ fn the_end_of_every_motion_arrives_exactly_over_a_lossy_path() {
         (0..10).for_each(|_| circus.listen());
         at_rest.into_iter().for_each(|(id, motion)| assert_eq!(circus.seen[&id].0, motion.quantised()));
     }
+}
+
+#[test]
+fn a_client_that_has_fallen_behind_is_sent_each_body_once_in_a_snapshot_and_all_in_the_end() {
+    let mut circus = Circus::new((0..600).map(|index| f64::from(index % 45) + 2.0).collect(), true);
+    (0..60).for_each(|_| _ = circus.round(true));
+    let at_rest = circus.round(false);
+    (0..60).for_each(|_| circus.listen());
+    at_rest.into_iter().for_each(|(id, motion)| assert_eq!(circus.seen[&id].0, motion.quantised()));
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn joins(team: &str) -> ToGateway {
 fn a_change_of_either_sides_team_shows_or_hides_team_fields_at_once() {
     let mut harness = two_walkers();
     let whole = |entity, fields| [ToClient::Fields { entity, whole: true, fields }];
-    assert_eq!(told(&mut harness, in_team(OTHER, "red")), whole(OTHER, Vec::new()));
+    assert_eq!(told(&mut harness, in_team(OTHER, "red")), []);
     assert_eq!(told(&mut harness, joins("blue")), []);
     assert_eq!(told(&mut harness, joins("red")), whole(OTHER, plan()));
     assert_eq!(told(&mut harness, in_team(OTHER, "blue")), whole(OTHER, Vec::new()));

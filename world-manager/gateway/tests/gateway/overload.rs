@@ -1,8 +1,12 @@
 //! A gateway that is full, or whose rules or zones are.
 
 use dee_client_protocol::message::{Act, FromClient, Hello, Reply, ToClient};
-use dee_cluster_protocol::message::{ToConceptual, ToGateway};
+use dee_cluster_protocol::message::{ToConceptual, ToGateway, ZoneState};
+use dee_cluster_protocol::role::Core;
+use dee_gateway::ClientOutput;
 use dee_model::ids::{ConnectionId, EntityId, WorldId};
+use dee_model::motion::Motion;
+use dee_model::space::Pose;
 
 use crate::harness::{Harness, RULES, WALKER, ZONE, catalog, hello};
 
@@ -61,11 +65,68 @@ fn a_full_gateway_queues_in_order_with_resuming_sessions_first_and_times_nobody_
 }
 
 #[test]
+fn a_client_that_only_claims_to_be_resuming_goes_to_the_back_of_the_queue() {
+    let mut harness = with_players();
+    run_at(&mut harness, 1.0, 3);
+    harness.connect(101, FromClient::Hello(hello(101)));
+    run_at(&mut harness, 0.85, 3);
+    harness.connect(102, FromClient::Hello(Hello { resuming: true, ..hello(102) }));
+    harness.ticks(12);
+    harness.gateway.set_load(harness.now, 0.85);
+    harness.ticks(1);
+    assert!(
+        matches!(&harness.sent_to_rules()[..], [ToConceptual::Connect(_, _, origin)] if origin.jumped_queue)
+    );
+    harness.receive(RULES, ToGateway::NotResuming(ConnectionId(102)));
+    assert_eq!(run_at(&mut harness, 0.85, 3), [0; 0]);
+    assert_eq!(run_at(&mut harness, 0.2, 6), [101, 102]);
+}
+
+#[test]
+fn a_long_round_is_served_in_slices_with_verbs_passed_on_between_them() {
+    const CROWD: u64 = 400;
+    let mut harness = Harness::new(catalog());
+    for client in 1..=CROWD {
+        harness.join(client);
+        harness.put(client, WALKER, WorldId::MAIN, [0.0, 0.0]);
+    }
+    harness.ticks(30);
+    harness.sent_to_rules();
+    let moved = Motion::at_rest(harness.now.tick(), Pose::new([1.0, 0.0, 0.0].into(), 0.0));
+    while harness.gateway.next_wake().is_some_and(|due| due <= harness.now) {
+        harness.gateway.wake(harness.now, &mut harness.out);
+    }
+    harness.sent_to_clients();
+    harness.receive(
+        ZONE,
+        ToGateway::State(ZoneState { moved: vec![(EntityId(1), moved)], ..ZoneState::default() }),
+    );
+    harness.now = harness.gateway.next_wake().unwrap();
+
+    let mut slices = Vec::new();
+    while harness.gateway.next_wake().is_some_and(|due| due <= harness.now) {
+        let act = Act {
+            number: slices.len() as u64 + 1,
+            target: EntityId(1),
+            verb: "wave".to_owned(),
+            args: Vec::new(),
+        };
+        harness.client_sends(1, FromClient::Act(act));
+        assert_eq!(harness.sent_to_rules().len(), 1);
+        harness.gateway.wake(harness.now, &mut harness.out);
+        slices.push(
+            harness.gateway.drain_clients().filter(|(_, it)| matches!(it, ClientOutput::Datagram(_))).count(),
+        );
+    }
+    assert!(slices.len() == 3 && slices.iter().sum::<usize>() == CROWD as usize, "{slices:?}");
+}
+
+#[test]
 fn admission_slows_as_the_load_rises_and_the_queue_is_bounded_and_cheap() {
     let mut harness = with_players();
     run_at(&mut harness, 1.0, 3);
-    (101..20_101).for_each(|client| harness.connect(client, FromClient::Hello(hello(client))));
-    assert_eq!(harness.gateway.report().queued, 15_000);
+    (101..45_101).for_each(|client| harness.connect(client, FromClient::Hello(hello(client))));
+    assert_eq!(harness.gateway.report().queued, 40_000);
     run_at(&mut harness, 0.75, 3);
     places(&mut harness);
     assert!((15..40).contains(&run_at(&mut harness, 0.75, 1).len()));
