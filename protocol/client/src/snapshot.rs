@@ -1,7 +1,7 @@
 //! The one kind of datagram that a gateway sends: the motions that a client has not acknowledged.
 //!
 //! ```text
-//! sequence: 16   tick, low bits: 20   origin: triple, whole metres
+//! sequence: 16   tick, low bits: 16   origin: triple, whole metres
 //! player: 1      then its state, as `player.rs` lays it out
 //! motions        each more: 1, then as `motions.rs` lays it out; ends with a 0 bit
 //! ```
@@ -23,7 +23,7 @@ use crate::motions::MotionCodec;
 pub use crate::motions::{Precision, SharedMotion};
 use crate::player;
 
-const TICK_BITS: u32 = 20;
+const TICK_BITS: u32 = 16;
 /// More than any one motion takes, with its entity and age.
 const MAX_MOTION_BYTES: usize = 100;
 
@@ -126,7 +126,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// Reads a datagram. `about` is the client's estimate of the present tick, right to within two hours.
+    /// Reads a datagram. `about` is the client's estimate of the present tick, right to within nine minutes.
     pub fn decode(datagram: &[u8], about: Tick) -> Result<Self, Malformed> {
         let mut reader = BitReader::new(datagram);
         let (mut snapshot, mut codec) = Self::read_head(&mut reader, about)?;

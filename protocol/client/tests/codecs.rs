@@ -73,7 +73,7 @@ proptest! {
     fn a_motion_arrives_within_two_millimetres_anywhere(motion in motion(), near in vector(1e8)) {
         let mut writer = SnapshotWriter::new(7, NOW, near, None);
         prop_assert!(writer.push(EntityId(1 << 40), &motion, MAX_DATAGRAM_BYTES));
-        let snapshot = Snapshot::decode(&writer.finish(), NOW + 100_000).unwrap();
+        let snapshot = Snapshot::decode(&writer.finish(), NOW + 32_000).unwrap();
         prop_assert_eq!(snapshot.tick, NOW);
         prop_assert_eq!(&snapshot.motions, &[(EntityId(1 << 40), motion.quantised())]);
         prop_assert_eq!(wire::decode::<Motion>(&wire::encode(&motion)).unwrap(), motion.quantised());
@@ -249,7 +249,7 @@ fn a_plain_walker_pays_one_bit_for_what_it_does_not_use() {
         (19 + 80 * 35_usize).div_ceil(8)
     );
     let standing = SnapshotWriter::new(0, NOW, Vector::zeros(), Some(&PlayerState::default())).finish();
-    assert_eq!(standing.len(), 11);
+    assert_eq!(standing.len(), 10);
 }
 
 #[test]

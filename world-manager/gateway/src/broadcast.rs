@@ -128,14 +128,18 @@ impl<'a> Broadcast<'a> {
 
     pub(crate) fn visual_state(&mut self, entity: EntityId, visual_state: Arc<VisualState>) {
         let Some((body, before)) = self.mirror.replace_outward(entity, visual_state.clone()) else { return };
-        let message = match visual_state.begun_since(&before) {
+        let messages = match visual_state.begun_since(&before) {
             _ if !body.has_viewers() => return,
-            Some(begun) if begun.is_empty() => return,
-            Some(begun) => wire::encode(&ToClient::Play(entity, begun)),
-            None => wire::encode(&ToClient::VisualState(entity, visual_state)),
+            // One timeline is like others that have gone before, and so can be shortened. A set of them seldom is.
+            Some(begun) => {
+                Vec::from_iter(begun.into_iter().map(|playback| ToClient::Play(entity, vec![playback])))
+            }
+            None => vec![ToClient::VisualState(entity, visual_state)],
         };
-        for viewer in body.viewers() {
-            self.clients.by_slot(viewer).feed_mut().body_changed(body, &message, self.outputs);
+        for message in messages.iter().map(wire::encode) {
+            for viewer in body.viewers() {
+                self.clients.by_slot(viewer).feed_mut().body_changed(body, &message, self.outputs);
+            }
         }
     }
 

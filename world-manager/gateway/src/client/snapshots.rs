@@ -19,9 +19,9 @@ const MOTION_BYTES: usize = 24;
 /// Fewer than any takes.
 const MIN_MOTION_BYTES: usize = 5;
 /// From this tier on, the rounding of a coarse position is small beside the error that is allowed. From this distance
-/// on, it is under a pixel.
+/// on, it is about a pixel.
 const COARSE_TIER: Tier = 2;
-const COARSE_BEYOND_M: f64 = 24.0;
+const COARSE_BEYOND_M: f64 = 16.0;
 
 #[derive(Clone, Copy, Debug)]
 struct WaitingMotion {
