@@ -17,6 +17,7 @@ mod rules;
 mod scale;
 mod tellers;
 mod vehicles;
+mod workshop;
 mod world;
 
 pub use self::bodies::bodies;
@@ -32,3 +33,4 @@ pub use self::report::progress;
 pub use self::rules::rules;
 pub use self::scale::scale;
 pub use self::vehicles::vehicles;
+pub use self::workshop::workshop;

@@ -6,6 +6,8 @@
 //!
 //! Both give an `Agent` its `Senses` once a round. The agent runs the brain's handlers (`lua/`), which fill its
 //! `ActionQueue`. That walks by a `PathFollower` (`nav/`), and yields the round's input and commands.
+//!
+//! A brain node also runs players' scripts, in its `ScriptHost`.
 
 mod actions;
 mod agent;
@@ -21,6 +23,7 @@ mod lua;
 mod nav;
 mod node;
 mod replica_senses;
+mod script_host;
 mod senses;
 mod utility;
 

@@ -30,6 +30,7 @@ use crate::agent::{Agent, AgentResources};
 use crate::creature_senses::CreatureSenses;
 use crate::events::BrainEvent;
 use crate::log::LogThrottle;
+use crate::script_host::ScriptHost;
 
 struct Creature {
     agent: Agent,
@@ -44,6 +45,7 @@ pub struct Brain {
     gateway: Gateway,
     resources: AgentResources,
     creatures: BTreeMap<EntityId, Creature>,
+    scripts: ScriptHost,
     seed: u64,
     rules: Option<NodeId>,
     next_round: Tick,
@@ -56,8 +58,26 @@ pub struct Brain {
 
 impl Brain {
     pub fn new(seed: u64) -> Self {
-        let (gateway, resources, creatures, rules, next_round, first, log_throttle) = Default::default();
-        Self { gateway, resources, creatures, seed, rules, next_round, first, log_throttle, departures: 0 }
+        let (gateway, resources, creatures, scripts, rules, next_round, first, log_throttle) =
+            Default::default();
+        Self {
+            gateway,
+            resources,
+            creatures,
+            scripts,
+            seed,
+            rules,
+            next_round,
+            first,
+            log_throttle,
+            departures: 0,
+        }
+    }
+
+    /// Has players' scripts charged for the processor time that this reads, where their instructions take longer than
+    /// usual. Without it only instructions count, so a run repeats exactly.
+    pub fn set_stopwatch(&mut self, stopwatch: fn() -> Duration) {
+        self.scripts.set_stopwatch(stopwatch);
     }
 
     pub fn report(&self) -> NodeReport {
@@ -169,12 +189,15 @@ impl Core for Brain {
     fn link_up(&mut self, now: Time, peer: &Peer, out: &mut Outbox) {
         if peer.role == Role::Conceptual {
             self.rules = Some(peer.id);
+            self.scripts.forget_jobs();
         }
         self.gateway.link_up(now, peer, out);
     }
 
     fn link_down(&mut self, now: Time, peer: NodeId, out: &mut Outbox) {
-        self.rules.take_if(|rules| *rules == peer);
+        if self.rules.take_if(|rules| *rules == peer).is_some() {
+            self.scripts.forget_jobs();
+        }
         self.gateway.link_down(now, peer, out);
     }
 
@@ -185,26 +208,41 @@ impl Core for Brain {
         }
         if let Message::Gateway(ToGateway::Brains(files)) = &message
             && self.rules == Some(from)
-            && let Err(error) = self.resources.brains.load(files, self.seed, false)
         {
-            self.resources.log.error("brains", error.to_string());
+            self.scripts.set_libraries(files);
+            if let Err(error) = self.resources.brains.load(files, self.seed, false) {
+                self.resources.log.error("brains", error.to_string());
+            }
         }
-        self.gateway.receive(now, from, message, out);
+        match message {
+            Message::Gateway(ToGateway::RunScript(job)) if self.rules == Some(from) => {
+                self.scripts.push(*job)
+            }
+            message => self.gateway.receive(now, from, message, out),
+        }
     }
 
     fn wake(&mut self, now: Time, out: &mut Outbox) {
         self.take_events(now, out);
-        if now.tick() >= self.next_round {
+        let is_round_due = now.tick() >= self.next_round;
+        if is_round_due {
             // The gateway's own round, so that inputs leave as soon as they are chosen.
             self.next_round = Tick(now.tick().0.next_multiple_of(TICKS_PER_ROUND) + 1);
             self.round(now, out);
         }
         self.send_log(now, out);
         self.gateway.wake(now, out);
+        // What a round has to send leaves when this returns, so it must not wait for a script.
+        if (!is_round_due || self.creatures.is_empty())
+            && let Some(rules) = self.rules
+            && let Some((owner, outcome)) = self.scripts.run_next(now)
+        {
+            out.send(rules, ToConceptual::ScriptDone(owner, Box::new(outcome)));
+        }
     }
 
     fn next_wake(&self) -> Option<Time> {
         let own = (!self.creatures.is_empty()).then(|| self.next_round.start());
-        own.into_iter().chain(self.gateway.next_wake()).min()
+        [own, self.gateway.next_wake(), self.scripts.next_due()].into_iter().flatten().min()
     }
 }

@@ -72,6 +72,7 @@ function Vector:cross(other) end
 
 ---@class dee.Verb
 ---@field label? string
+---@field menu_label? fun(self: any, actor: any): string? Read-only. Its label in this actor's menu; nil leaves it out.
 ---@field range? number|"self"|"holder"|"any" Metres from the actor's centre to the body; 3 by default.
 ---@field through? boolean No line of sight is needed.
 ---@field args? table<string, dee.Argument> Each is required unless it has a default.
@@ -213,6 +214,23 @@ function Class:verb(name, verb) end
 ---@field folded string
 ---@field first integer Where it starts in the text, in bytes.
 ---@field last integer Where it ends.
+
+---@class dee.ScriptCall
+---@field owner dee.Entity Whose budget pays for it.
+---@field library string A module in a brains folder. It returns a function of the script's globals and `input`.
+---@field source string
+---@field input? any Plain data, with no entities.
+---@field fee? integer Instructions to charge besides those that it takes.
+
+---What the method of a `dee.run_script` is given.
+---@class dee.ScriptAnswer
+---@field status "ok"|"error"|"stopped"|"lost" It is stopped at a limit, and lost with its brain node.
+---@field value any What the library returned.
+---@field reason string?
+---@field line integer? Of the script.
+---@field printed string[]
+---@field instructions integer? What it cost, without its fee.
+---@field exhausted boolean? This call has used up its owner's budget.
 
 ---@class dee.Request
 ---@field method? "GET"|"POST"|"PUT"|"PATCH"|"DELETE"|"HEAD" "POST" if it has a body, and otherwise "GET".
@@ -437,6 +455,25 @@ function dee.team(entity, team) end
 ---@param method? string
 ---@param ... any
 function dee.request(entity, service, request, method, ...) end
+
+---Whether a player's script compiles. None of it is run.
+---@param source string
+---@return boolean compiles
+---@return string? reason
+---@return integer? line
+function dee.check_script(source) end
+
+---Has a brain node call a player's script, and then calls `entity:method(answer, ...)`.
+---@param entity dee.Entity
+---@param call dee.ScriptCall
+---@param method string
+---@param ... any
+---@return boolean is_made false if its owner has a call under way
+function dee.run_script(entity, call, method, ...) end
+
+---The owners whose scripts have lately cost most, the costliest first.
+---@return { owner: dee.Entity, instructions: integer, budget_left: number }[]
+function dee.script_owners() end
 
 ---Calls a method, if the entity is not nil, exists and has it.
 ---@param entity dee.Entity?

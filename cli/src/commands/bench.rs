@@ -14,7 +14,7 @@ use crate::bundled;
 use crate::output::{self, Output};
 
 /// What `dee bench all` runs, each with the figures that have targets.
-const ALL: [(&str, &[&str]); 18] = [
+const ALL: [(&str, &[&str]); 19] = [
     (
         "crowd",
         &[
@@ -35,6 +35,7 @@ const ALL: [(&str, &[&str]); 18] = [
     ("huddle", &["down_bytes_per_player_second", "view_error_p99_m", "tick_hz"]),
     ("game", &["server_cpu_ms_per_player_second", "down_bytes_per_player_second", "view_error_p99_m"]),
     ("screens", &["rules_core_share", "extra_bytes_per_player_second"]),
+    ("workshop", &["verb_ratio"]),
     ("bodies", &["cpu_ratio"]),
     ("scale", &["busiest_ratio_2", "busiest_ratio_8", "pile_ratio_2", "pile_threads_ratio"]),
     ("rules", &["transactions_per_second", "ratio"]),
@@ -78,6 +79,8 @@ pub(crate) enum Scenario {
     Overload(OverloadArgs),
     /// A crowd in which each has a screen of 50 rows open, and one row changes each second
     Screens(CrowdArgs),
+    /// A crowd among players' scripted objects, some of which run away, against the crowd alone
+    Workshop(WorkshopArgs),
     /// A crowd on a whole cluster, on a virtual clock, with each process's CPU metered
     Cluster(ClusterArgs),
     /// Durable Lua transactions, against plain SQLite upserts
@@ -115,6 +118,18 @@ pub(crate) struct CrowdArgs {
     gateways: u16,
     #[command(flatten)]
     network: NetworkArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct WorkshopArgs {
+    /// How many scripted objects are idle
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = value_parser!(u32).range(..=100_000))]
+    objects: u32,
+    /// How many more owners have runaway scripts
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u32).range(..=1000))]
+    runaways: u32,
+    #[command(flatten)]
+    crowd: CrowdArgs,
 }
 
 #[derive(Args)]
@@ -240,6 +255,7 @@ fn measure(scenario: &Scenario) -> Result<Json> {
         ),
         Scenario::Overload(args) => dee_bench::overload(args.players, args.arrivals, args.seconds),
         Scenario::Screens(args) => dee_bench::screens(&args.options()),
+        Scenario::Workshop(args) => dee_bench::workshop(&args.crowd.options(), args.objects, args.runaways),
         Scenario::Cluster(args) => {
             dee_bench::cluster(args.players, args.gateways, args.dynamic, args.seconds)
         }

@@ -13,7 +13,9 @@ use super::shell::Shell;
 pub(super) fn run(node: NodeProcess<'_>) -> Result<()> {
     let access = Access::for_node(&node.args().world, Role::Brain)?;
     let links = node.join(&access, access.credentials(node.me(Role::Brain, "")))?;
-    node.serve(BrainShell(Brain::new(links.identity().me.id.0)), links)
+    let mut brain = Brain::new(links.identity().me.id.0);
+    brain.set_stopwatch(dee_os::thread_time);
+    node.serve(BrainShell(brain), links)
 }
 
 struct BrainShell(Brain);

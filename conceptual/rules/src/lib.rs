@@ -10,7 +10,7 @@
 //! | `role`, `restore` | routes messages and orders the parts; reads the store at a start |
 //! | `admin` | requests from the command line and the HTTP API |
 //! | `players`, `live`, `custody`, `timers` | clients and creatures; changes of content; bodies; timers |
-//! | `scatter`, `services` | makes scattered things as avatars come near; requests to outside services |
+//! | `scatter`, `services`, `scripts` | makes scattered things as avatars come near; requests to outside services; players' scripts |
 //! | `verbs`, `sign_in`, `edit_mode`, `receipts`, `export` | one verb; credentials; in-world editing; idempotency; exports |
 //! | `transaction`, `schedule` | runs one handler and stores its steps; shares time between kinds of work |
 //! | `runtime` | the Lua API |
@@ -36,6 +36,7 @@ mod role;
 mod runtime;
 mod scatter;
 mod schedule;
+mod scripts;
 mod services;
 mod sign_in;
 mod spatial;

@@ -28,6 +28,7 @@ use crate::restore::{RowReader, damaged};
 use crate::runtime::SharedState;
 use crate::scatter::ScatterRunner;
 use crate::schedule::{Lane, STEP_COST, Scheduler, TURN_COST, cost_of};
+use crate::scripts::ScriptRunner;
 use crate::services::ServiceRunner;
 use crate::sign_in::SignIn;
 use crate::timers::{TimerRunner, expire_next};
@@ -44,6 +45,7 @@ pub struct Conceptual {
     timers: TimerRunner,
     scatter: ScatterRunner,
     services: ServiceRunner,
+    scripts: ScriptRunner,
     live: LiveContent,
     admin: AdminRequests,
     scheduler: Scheduler,
@@ -104,6 +106,7 @@ impl Conceptual {
             timers,
             scatter,
             services,
+            scripts: ScriptRunner::default(),
             live,
             admin,
             scheduler,
@@ -306,6 +309,7 @@ impl Conceptual {
             Lane::Dormancy => self.players.next_dormancy_review(),
             Lane::Screens => self.players.next_redraw(),
             Lane::Services => self.services.next_due(tx.now()),
+            Lane::Scripts => self.scripts.next_due(tx),
         }
     }
 
@@ -330,6 +334,7 @@ impl Conceptual {
             Lane::Dormancy => players.review_next_creature(tx),
             Lane::Screens => players.draw_next(tx),
             Lane::Services => self.services.step(tx),
+            Lane::Scripts => self.scripts.step(tx),
         }
         0
     }
@@ -379,8 +384,10 @@ impl Core for Conceptual {
         self.tx.set_now(now);
         match peer.role {
             Role::Manager => self.custody.add_manager(&mut self.tx, peer.id),
-            Role::Gateway | Role::Brain => {
-                self.players.add_gateway(&mut self.tx, peer.id, peer.role == Role::Brain)
+            Role::Gateway => self.players.add_gateway(&mut self.tx, peer.id, false),
+            Role::Brain => {
+                self.players.add_gateway(&mut self.tx, peer.id, true);
+                self.scripts.add_brain_node(peer.id);
             }
             _ => {}
         }
@@ -391,6 +398,7 @@ impl Core for Conceptual {
         self.tx.journal.forget(peer);
         self.admin.link_down(peer);
         self.custody.link_down(peer);
+        self.scripts.link_down(peer);
         self.sign_in.forget(|(gateway, _)| gateway == peer);
         self.players.link_down(&mut self.tx, peer);
     }
@@ -428,6 +436,7 @@ impl Core for Conceptual {
             ToConceptual::BrainLog(brain, line, error) => {
                 self.tx.log.brain(self.tx.now(), &brain, line, error)
             }
+            ToConceptual::ScriptDone(owner, outcome) => self.scripts.receive(from, owner, *outcome),
             about_clients => self.players.receive(&mut self.tx, from, about_clients),
         }
         self.apply_effects();

@@ -20,6 +20,7 @@ mod pattern;
 mod sandbox;
 mod state;
 mod strings;
+mod untrusted;
 mod vm;
 mod watchdog;
 
@@ -36,5 +37,6 @@ pub use meter::{Budget, MAX_CALL_DEPTH, MAX_STRING_BYTES, charge, grant, work_do
 pub use origins::{record_table_origins, table_origin};
 pub use sandbox::Sandbox;
 pub use state::Host;
+pub use untrusted::{UntrustedSandbox, syntax_error};
 pub use vm::{call, upvalue};
 pub use watchdog::arm_watchdog;

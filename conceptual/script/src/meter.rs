@@ -54,7 +54,7 @@ pub(crate) enum Overrun {
     /// The limit, and how much memory the script had taken by then.
     Instructions(u64, i64),
     Memory(usize),
-    StringLength,
+    StringLength(usize),
     CallDepth,
     Time(Duration),
 }
@@ -68,9 +68,10 @@ impl fmt::Display for Overrun {
             }
             Self::Instructions(limit, _) => write!(f, "more than {limit} instructions; is a loop endless?"),
             Self::Memory(limit) => write!(f, "more than {} MiB of memory", limit >> 20),
-            Self::StringLength => {
-                write!(f, "more than {} MiB of memory in one string", MAX_STRING_BYTES >> 20)
+            Self::StringLength(limit) if *limit < 1 << 20 => {
+                write!(f, "more than {} KiB of memory in one string", limit >> 10)
             }
+            Self::StringLength(limit) => write!(f, "more than {} MiB of memory in one string", limit >> 20),
             Self::CallDepth => write!(f, "more than {MAX_CALL_DEPTH} nested calls; is a recursion endless?"),
             Self::Time(limit) => write!(f, "more than {} ms of processor time", limit.as_millis()),
         }

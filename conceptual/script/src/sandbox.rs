@@ -44,6 +44,11 @@ impl Sandbox {
         self.shared.set_host(Box::new(host));
     }
 
+    /// Allows only strings of up to so many bytes, and checks a run's limits after every so many instructions.
+    pub(crate) fn tighten(&self, max_string_bytes: usize, hook_interval: u16) {
+        self.vm.heap.tighten(max_string_bytes, hook_interval);
+    }
+
     /// Restarts the sequence that `math.random` draws from.
     pub fn seed_random(&self, seed: u64) {
         self.shared.random.replace(Pcg64Mcg::seed_from_u64(seed));

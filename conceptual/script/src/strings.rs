@@ -204,7 +204,7 @@ fn expand(
 
 fn append(output: &mut Vec<u8>, bytes: &[u8]) -> mlua::Result<()> {
     if output.len() + bytes.len() > MAX_STRING_BYTES {
-        return Err(exhausted(Overrun::StringLength));
+        return Err(exhausted(Overrun::StringLength(MAX_STRING_BYTES)));
     }
     output.extend_from_slice(bytes);
     charge((bytes.len() / BYTES_PER_INSTRUCTION) as u64)
@@ -219,7 +219,7 @@ fn rep(lua: &Lua, (text, count, separator): (Value, Value, Value)) -> mlua::Resu
     charge(CALL_INSTRUCTIONS + (unit.len() / BYTES_PER_INSTRUCTION) as u64)?;
     let length = unit.len().saturating_mul(count).saturating_sub(separator.len());
     if length > MAX_STRING_BYTES {
-        return Err(exhausted(Overrun::StringLength));
+        return Err(exhausted(Overrun::StringLength(MAX_STRING_BYTES)));
     }
     lua.create_string(&unit.repeat(count)[..length])
 }

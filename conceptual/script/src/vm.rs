@@ -35,9 +35,16 @@ pub(crate) struct Heap {
     serials: RefCell<FxHashMap<usize, u64>>,
     tables_made: Cell<u64>,
     table_bytes: Cell<usize>,
+    max_string_bytes: Cell<usize>,
+    hook_interval: Cell<c_int>,
 }
 
 impl Heap {
+    pub(crate) fn tighten(&self, max_string_bytes: usize, hook_interval: u16) {
+        self.max_string_bytes.set(max_string_bytes);
+        self.hook_interval.set(hook_interval.into());
+    }
+
     pub(crate) fn serial_of(&self, table: *const c_void) -> u64 {
         self.serials.borrow().get(&table.addr()).copied().unwrap_or(0)
     }
@@ -45,14 +52,15 @@ impl Heap {
     /// Refuses a block that is too large to try. Anything smaller is granted and the hook stops the script at
     /// its next instruction, because mlua does not expect its own allocations to fail.
     fn refuses(&self, is_string: bool, bytes: usize) -> bool {
+        if is_string && bytes > self.max_string_bytes.get() + STRING_OVERHEAD_BYTES {
+            meter::exhaust(Overrun::StringLength(self.max_string_bytes.get()));
+        }
         if bytes <= MAX_STRING_BYTES + STRING_OVERHEAD_BYTES {
             return false;
         }
         let Some(budget) = meter::budget() else { return false };
         let is_huge = bytes / 2 > budget.memory_bytes;
-        if is_string {
-            meter::exhaust(Overrun::StringLength);
-        } else if is_huge {
+        if is_huge {
             meter::exhaust(Overrun::Memory(budget.memory_bytes));
         }
         if is_huge && !meter::knows_where_it_stopped() {
@@ -92,7 +100,17 @@ impl Vm {
         // SAFETY: `state` is the main thread of `lua`, which is not running.
         let inner = unsafe { ffi::lua_getallocf(state, &mut inner_data) };
         let (serials, tables_made, table_bytes) = Default::default();
-        let heap = Rc::new(Heap { inner, inner_data, state, serials, tables_made, table_bytes });
+        let (max_string_bytes, hook_interval) = (Cell::new(MAX_STRING_BYTES), Cell::new(HOOK_INTERVAL));
+        let heap = Rc::new(Heap {
+            inner,
+            inner_data,
+            state,
+            serials,
+            tables_made,
+            table_bytes,
+            max_string_bytes,
+            hook_interval,
+        });
         // SAFETY: `allocate` forwards to the allocator that made every earlier block, and `drop` removes it
         // before the heap is freed.
         unsafe { ffi::lua_setallocf(state, allocate, Rc::as_ptr(&heap).cast_mut().cast()) };
@@ -108,7 +126,12 @@ impl Vm {
         // SAFETY: the state lives as long as `self.lua`. Threads made from it inherit the hook.
         unsafe {
             let lines = if locals::wants_lines() { ffi::LUA_MASKLINE } else { 0 };
-            ffi::lua_sethook(self.heap.state, Some(hook), ffi::LUA_MASKCOUNT | lines, HOOK_INTERVAL);
+            ffi::lua_sethook(
+                self.heap.state,
+                Some(hook),
+                ffi::LUA_MASKCOUNT | lines,
+                self.heap.hook_interval.get(),
+            );
         }
     }
 }
@@ -154,6 +177,16 @@ unsafe extern "C" fn allocate(data: *mut c_void, block: *mut c_void, old: usize,
     result
 }
 
+unsafe fn usual_interval(state: *mut ffi::lua_State) -> c_int {
+    let mut data = ptr::null_mut();
+    // SAFETY: the caller gives a live thread. While `allocate` is its allocator, the data is the heap, and no Lua runs
+    // once `Vm::drop` has removed it.
+    unsafe {
+        ffi::lua_getallocf(state, &mut data);
+        (*data.cast::<Heap>()).hook_interval.get()
+    }
+}
+
 unsafe fn count_every(state: *mut ffi::lua_State, instructions: c_int) {
     // SAFETY: the caller gives a live thread.
     unsafe { ffi::lua_sethook(state, Some(hook), ffi::lua_gethookmask(state), instructions) };
@@ -186,7 +219,7 @@ unsafe extern "C-unwind" fn hook(state: *mut ffi::lua_State, event: *mut ffi::lu
         }
         if meter::overrun().is_none() {
             if interval == 1 {
-                count_every(state, HOOK_INTERVAL);
+                count_every(state, usual_interval(state));
             }
             return;
         }

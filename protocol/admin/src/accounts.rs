@@ -164,3 +164,16 @@ pub struct StaffRecord {
     /// Who has closed it, if it is a report that has been dealt with.
     pub closed_by: Option<String>,
 }
+
+/// What one owner's scripts have lately cost.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ScriptOwner {
+    /// The owner's entity.
+    pub id: u64,
+    /// Its account, if it is an avatar.
+    pub account: Option<String>,
+    /// The instructions that they have spent. Each counts for half as much after ten minutes.
+    pub instructions: u64,
+    /// The share of the owner's budget that is left, from 0 to 1.
+    pub budget_left: f64,
+}

@@ -7,7 +7,7 @@ use dee_model::theme::TitleScreen;
 use dee_model::value::Value;
 use serde::{Deserialize, Serialize};
 
-use crate::accounts::{Account, Caller, Grant, StaffRecord, TokenInfo};
+use crate::accounts::{Account, Caller, Grant, ScriptOwner, StaffRecord, TokenInfo};
 use crate::cluster::ClusterStatus;
 use crate::content::{ClassInfo, EditOutcome, FieldStats, GameInfo, Sheet, TextFile, TypeInfo};
 use crate::debugging::{ErrorDetail, ErrorGroup, EvalOutput, HandlerCost, LogEntry, MindView, Recording};
@@ -81,6 +81,7 @@ pub enum AdminReply {
     Errors(Vec<ErrorGroup>),
     ErrorDetails(Vec<ErrorDetail>),
     Profile(Vec<HandlerCost>),
+    ScriptOwners(Vec<ScriptOwner>),
 }
 
 impl AdminReply {

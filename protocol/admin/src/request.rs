@@ -223,6 +223,8 @@ pub enum RulesRequest {
     ErrorDetails,
     /// List handlers by time taken, the costliest first: `Profile`.
     Profile,
+    /// List the owners of players' scripts, the costliest first: `ScriptOwners`.
+    ScriptOwners,
 
     /// A step of an HTTP request that has an idempotency key.
     Keyed(Box<KeyedRequest>),

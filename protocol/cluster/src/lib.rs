@@ -10,6 +10,7 @@ pub mod permissions;
 pub mod record;
 pub mod regions;
 pub mod role;
+pub mod scripts;
 
 /// Raise it whenever the encoding of a [`Message`](message::Message) changes, or of anything that one carries.
 pub const NODE_PROTOCOL_VERSION: u32 = 8;

@@ -38,6 +38,7 @@ use smallvec::SmallVec;
 use crate::border::Border;
 use crate::record::{BodyRecord, Request, Save, Scenery};
 use crate::regions::{Census, Region};
+use crate::scripts::{ScriptJob, ScriptOutcome};
 
 /// Anything that travels on a link between nodes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -217,6 +218,8 @@ pub enum ToConceptual {
     Violation(ConnectionId, Violation),
     /// From a brain node: a line for the log from the brain of this name, and whether it reports an error.
     BrainLog(String, String, bool),
+    /// From a brain node: how this owner's [`ToGateway::RunScript`] has ended.
+    ScriptDone(EntityId, Box<ScriptOutcome>),
 }
 
 /// What a gateway knows of where a joining client comes from.
@@ -423,6 +426,8 @@ pub enum ToGateway {
     /// From the rules to a brain node: these creatures are gone, held, dormant or another node's. So are all of them when
     /// the link goes down.
     Retired(Vec<EntityId>),
+    /// From the rules to a brain node: call a player's script, and answer with [`ToConceptual::ScriptDone`].
+    RunScript(Box<ScriptJob>),
 }
 
 /// Visible fields of one entity. They go by name, so no reload can make a client misread them.

@@ -48,7 +48,7 @@ fn may_tell_rules(role: Role, message: &ToConceptual) -> bool {
         CallRoll | RollDone(..) | Opened(..) | Closed(..) | Saves(..) | Command(..) | StatusRequest(..)
         | Stop => role == Role::Manager,
         Connect(..) | Locale(..) => role == Role::Gateway,
-        BrainLog(..) => role == Role::Brain,
+        BrainLog(..) | ScriptDone(..) => role == Role::Brain,
         Disconnect { .. }
         | Act(..)
         | ReachUpdated(..)
@@ -85,6 +85,6 @@ fn may_tell_gateway(role: Role, message: &ToGateway) -> bool {
         Catalog(..) | Admit(..) | AvatarLocation(..) | Evict(..) | Supersede(..) | NotResuming(..)
         | Reply(..) | Menu(..) | Notice(..) | Fields(..) | VisualState(..) | Client(..) | Asset(..)
         | WatchRange(..) | Areas(..) | Land(..) | WorldLook(..) | Brains(..) | Creatures(..)
-        | Retired(..) | Team(..) => role == Role::Conceptual,
+        | Retired(..) | Team(..) | RunScript(..) => role == Role::Conceptual,
     }
 }

@@ -48,7 +48,7 @@ each_is_sound! {
     keep: "games/keep", 8;
     bunny_hunt: "games/bunny-hunt", 8;
     house: "games/house", 8;
-    wilds: "games/wilds", 12;
+    wilds: "games/wilds", 13;
     auctions: "packages/auctions/example", 1;
     battles: "packages/battles/example", 1;
     building: "packages/building/example", 1;
@@ -63,6 +63,7 @@ each_is_sound! {
     lobby: "packages/lobby/example", 1;
     motives: "packages/motives/example", 1;
     quests: "packages/quests/example", 1;
+    workshop: "packages/workshop/example", 25;
 }
 
 #[test]

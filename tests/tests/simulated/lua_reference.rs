@@ -6,7 +6,7 @@ use dee_compiler::{ENGINE_NAMES, Folder};
 use dee_conceptual::check;
 use dee_sim::{TestOptions, run_tests};
 
-const PAGES: [&str; 13] = [
+const PAGES: [&str; 14] = [
     include_str!("../../../docs/lua.md"),
     include_str!("../../../docs/lua/classes.md"),
     include_str!("../../../docs/lua/entities.md"),
@@ -19,6 +19,7 @@ const PAGES: [&str; 13] = [
     include_str!("../../../docs/lua/languages.md"),
     include_str!("../../../docs/lua/players.md"),
     include_str!("../../../docs/lua/services.md"),
+    include_str!("../../../docs/lua/scripts.md"),
     include_str!("../../../docs/lua/tests.md"),
 ];
 /// What stands in for the assets that the examples name.
@@ -181,6 +182,7 @@ fn the_definitions_have_exactly_the_names_that_a_running_engine_has() {
         ("dee.Camera", "return dee.camera(t:join('ada').avatar).qqqqqqqq"),
         ("dee.CameraStep", "dee.camera(t:join('ada').avatar):play({ qqqqqqqq = 1 })"),
         ("dee.Request", "dee.request(mill, 'scores', { qqqqqqqq = 1 })"),
+        ("dee.ScriptCall", "dee.run_script(mill, { qqqqqqqq = 1 })"),
         ("dee.SpawnOptions", "dee.spawn('sack', { qqqqqqqq = 1 })"),
         ("dee.PlaceOptions", "dee.spawn('sack', { at = { qqqqqqqq = 1 } })"),
         ("dee.Joint", "dee.find('load').body:join(mill, { kind = 'weld', qqqqqqqq = 1 })"),

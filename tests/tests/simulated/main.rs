@@ -21,4 +21,5 @@ mod shots;
 mod streaming;
 mod verbs;
 mod warren;
+mod workshop;
 mod yard;

@@ -43,7 +43,7 @@ fn role_for(method: &str, path: &str) -> Option<&'static str> {
         {
             "operator"
         }
-        _ if under(&["accounts", "reports", "chat"]) => "moderator",
+        _ if under(&["accounts", "reports", "chat", "script-owners"]) => "moderator",
         _ => "designer",
     })
 }

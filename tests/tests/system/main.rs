@@ -29,5 +29,6 @@ mod storage;
 mod text;
 mod tutorial;
 mod window;
+mod workshop;
 mod yard;
 mod zones;

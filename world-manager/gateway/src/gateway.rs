@@ -299,7 +299,7 @@ impl Gateway {
                 all.into_iter().for_each(|id| self.remove_client(connection_of(id), false, out))
             }
             // The brain node that contains this gateway has read it.
-            ToGateway::Brains(_) => {}
+            ToGateway::Brains(_) | ToGateway::RunScript(_) => {}
         }
     }
 

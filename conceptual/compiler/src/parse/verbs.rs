@@ -22,8 +22,20 @@ use crate::tree::location::SourceLocation;
 use crate::tree::node::{NodeData, ValueNode};
 use crate::tree::report::Report;
 
-const KEYS: [&str; 13] = [
-    "label", "range", "through", "args", "when", "run", "cooldown", "key", "aim", "hold", "hidden", "offers",
+const KEYS: [&str; 14] = [
+    "label",
+    "menu_label",
+    "range",
+    "through",
+    "args",
+    "when",
+    "run",
+    "cooldown",
+    "key",
+    "aim",
+    "hold",
+    "hidden",
+    "offers",
     "duration",
 ];
 /// The keys that mean something only with a `duration`.
@@ -38,6 +50,8 @@ pub struct Verb {
     pub name: String,
     pub origin: SourceLocation,
     pub label: String,
+    /// Gives its label in one actor's menu of one entity, or leaves it out.
+    pub menu_label: Option<Function>,
     pub range: Range,
     /// Whether it needs no line of sight.
     pub through: bool,
@@ -90,7 +104,7 @@ impl Verb {
                 if let VerbDuration::Computed(function) = &timed.duration { Some(function) } else { None };
             timed.start.iter().chain(&timed.interrupted).chain(duration)
         });
-        self.when.iter().chain([&self.run]).chain(timed)
+        self.when.iter().chain(&self.menu_label).chain([&self.run]).chain(timed)
     }
 
     /// Its handlers by name, as `dee.super` gives them. One that it lacks allows everything, and does nothing.
@@ -179,6 +193,7 @@ impl Verb {
                 .get("label")
                 .and_then(|label| label.text(report))
                 .map_or_else(|| label_for(name), str::to_owned),
+            menu_label: node.get("menu_label").and_then(|label| label.function(report)),
             range: node
                 .get("range")
                 .and_then(|range| read_range(range, report))

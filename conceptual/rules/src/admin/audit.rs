@@ -89,6 +89,7 @@ pub(super) fn subject_and_action(state: &State, request: &RulesRequest) -> Optio
         | RulesRequest::Errors
         | RulesRequest::ErrorDetails
         | RulesRequest::Profile
+        | RulesRequest::ScriptOwners
         | RulesRequest::Keyed(..) => return None,
     })
 }

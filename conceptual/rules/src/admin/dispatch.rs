@@ -15,6 +15,7 @@ use crate::export::export_world;
 use crate::live;
 use crate::live::{LiveContent, Offer, Preparation};
 use crate::receipts::{ReceiptId, Receipts};
+use crate::scripts;
 use crate::sign_in::{Purpose, SignIn};
 use crate::transaction::Transactions;
 
@@ -280,6 +281,7 @@ fn answer(
         RulesRequest::Logs(after) => AdminReply::Logs(tx.log.after(after)),
         RulesRequest::Errors => AdminReply::Errors(tx.log.errors()),
         RulesRequest::Profile => AdminReply::Profile(tx.profile().costs()),
+        RulesRequest::ScriptOwners => AdminReply::ScriptOwners(scripts::owners(&tx.state.borrow())),
         RulesRequest::Brains => AdminReply::Brains(tx.vm().content.brains.clone()),
         RulesRequest::Keyed(_) => unreachable!("its key has been taken off"),
     })

@@ -33,6 +33,7 @@ mod print;
 mod proxies;
 mod requests;
 mod screens;
+mod scripts;
 mod services;
 mod sky;
 mod speech;
@@ -98,6 +99,7 @@ pub(crate) fn install(sandbox: &Sandbox, dee: &mlua::Table) -> mlua::Result<()> 
     cameras::bind(lua, &mut bindings, &context, &speech)?;
     messages::bind(&mut bindings, &context)?;
     open_screens::bind(&mut bindings, &context)?;
+    scripts::bind(&mut bindings, &context)?;
     services::bind(&mut bindings, &context)?;
     teams::bind(&mut bindings, &context)?;
     channels::bind(lua, &mut bindings, &context, &speech)?;

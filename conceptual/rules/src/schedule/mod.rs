@@ -44,10 +44,12 @@ pub(crate) enum Lane {
     Screens,
     /// The answers of outside services, and further attempts at them.
     Services,
+    /// Sending the calls of players' scripts, and their answers.
+    Scripts,
 }
 
 impl Lane {
-    pub(crate) const ALL: [Self; 14] = [
+    pub(crate) const ALL: [Self; 15] = [
         Self::Calls,
         Self::Answers,
         Self::Events,
@@ -62,6 +64,7 @@ impl Lane {
         Self::Dormancy,
         Self::Screens,
         Self::Services,
+        Self::Scripts,
     ];
 }
 

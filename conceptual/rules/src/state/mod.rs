@@ -30,6 +30,7 @@ mod requests;
 mod scatters;
 mod schema;
 mod screens;
+mod script_calls;
 mod sensors;
 mod service_requests;
 mod sets;
@@ -79,6 +80,8 @@ pub(crate) use self::scatters::{Origin, ScatterId, ScatterLine, TILE_CELLS, tile
 pub(crate) use self::schema::{Blueprint, FieldLayout, Layout, Schema, Slot};
 pub(crate) use self::screens::OpenDialog;
 use self::screens::Screens;
+pub(crate) use self::script_calls::ScriptCall;
+use self::script_calls::ScriptCalls;
 use self::sensors::Sensors;
 pub(crate) use self::service_requests::PendingServiceRequest;
 use self::service_requests::ServiceRequests;
@@ -121,6 +124,7 @@ pub(crate) struct State {
     pub(crate) teams: Teams,
     pub(crate) locales: PlayerLocales,
     pub(crate) services: ServiceRequests,
+    pub(crate) script_calls: ScriptCalls,
     pub(crate) channels: Channels,
     pub(crate) accounts: Accounts,
     collector: TombstoneCollector,
@@ -305,7 +309,7 @@ impl State {
             Step::Occupancy { sensor, body, was_inside } => {
                 _ = self.sensors.replace(entities, sensor, body, was_inside)
             }
-            Step::Told(..) | Step::Placed(..) | Step::Reshaped(..) => {}
+            Step::Told(..) | Step::Placed(..) | Step::Reshaped(..) | Step::CalledScript(_) => {}
         }
     }
 

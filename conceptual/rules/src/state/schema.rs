@@ -12,7 +12,7 @@ use dee_model::interface::ValueKind;
 use dee_model::service::Service;
 use dee_model::time::Time;
 use dee_model::value::{Drift, Value};
-use dee_script::{describe, did_you_mean};
+use dee_script::{describe, did_you_mean, module_names};
 use serde::{Deserialize, Serialize};
 
 use super::error::RuleError;
@@ -162,6 +162,8 @@ pub(crate) struct Schema {
     pub(crate) templates: BTreeMap<WorldId, Rc<[Placement]>>,
     pub(crate) screens: BTreeSet<String>,
     pub(crate) services: BTreeMap<String, Service>,
+    /// The path of each brain file, by the names that `require` has for it.
+    pub(crate) brain_modules: BTreeMap<String, String>,
 }
 
 impl Schema {
@@ -205,6 +207,11 @@ impl Schema {
             .map(|world| (world.id, content.placements.of(&world.name)));
         let (templates, assets) = (templates.collect(), content.assets.clone());
         let (screens, services) = (content.screens.keys().cloned().collect(), content.services.clone());
+        let brain_modules = content
+            .brains
+            .files
+            .iter()
+            .flat_map(|(path, _)| module_names(path).into_iter().map(move |name| (name, path.clone())));
         Self {
             types: types.collect(),
             numbering,
@@ -216,6 +223,7 @@ impl Schema {
             templates,
             screens,
             services,
+            brain_modules: brain_modules.collect(),
         }
     }
 

@@ -17,6 +17,7 @@ use dee_store::{RowKey, RowKind};
 use super::body::{Body, PendingRequest, Reposition};
 use super::callback::Timer;
 use super::entity::{Entity, WrittenFields};
+use super::script_calls::ScriptCall;
 
 pub(crate) enum Step {
     Spawned(EntityId),
@@ -48,6 +49,7 @@ pub(crate) enum Step {
         was_inside: bool,
     },
     Told(EntityId, Rc<Notice>),
+    CalledScript(Box<ScriptCall>),
     /// An entity with no body went to another world, from this one.
     HomeChanged(EntityId, WorldId),
     /// An entity was made for a template's placement, in a new instance.

@@ -107,6 +107,7 @@ pub(super) fn record(step: Step, state: &mut State, journal: &mut Journal, effec
         Step::Told(avatar, notice) => {
             effects.sessions.push(SessionEffect::Notice(avatar, Rc::unwrap_or_clone(notice)))
         }
+        Step::CalledScript(call) => state.script_calls.add(state.now, *call),
         Step::HomeChanged(id, _) => journal.mark(RowKey::of(RowKind::Entity, id)),
         Step::Placed(id, placement) => effects.placements.push(PlacementEffect::Placed(id, placement)),
         Step::Reshaped(world, patch) => {

@@ -5,6 +5,7 @@ use dee_model::ids::EntityId;
 use dee_model::interface::PlayerRefusal;
 use dee_model::interface::built_in;
 use dee_model::look::{Look, Wardrobe};
+use dee_model::text::plain;
 use dee_model::tr;
 use dee_model::value::Value;
 
@@ -71,17 +72,19 @@ fn take_answer(
     let open = tx.state.borrow().screens.open_dialog(avatar).map(|(open, asked)| (open, asked.clone()));
     let open = open.filter(|(open, _)| number.number() == Some(*open as f64));
     let (_, asked) = open.ok_or(tr!("That question is no longer open."))?;
-    let listener = match choice {
-        Value::Nil => None,
-        Value::Text(choice) if asked.choices.contains(choice) => asked.listener,
-        _ => return Err(tr!("That is not one of the choices.").into()),
+    // A client writes out a choice that is a message.
+    let is_chosen = |it: &&String| matches!(choice, Value::Text(text) if plain(it) == plain(text));
+    let (listener, choice) = match asked.choices.iter().find(is_chosen) {
+        Some(chosen) => (asked.listener, Value::Text(chosen.clone())),
+        None if *choice == Value::Nil => (None, Value::Nil),
+        None => return Err(tr!("That is not one of the choices.").into()),
     };
     let gone = listener.as_ref().is_some_and(|(id, _)| tx.state.borrow().entities.get(*id).is_none());
     let Some((listener, mut callback)) = listener.filter(|_| !gone) else {
         tx.change(|state| state.screens.set_dialog(&mut state.undo, avatar, None));
         return if gone { Err(GONE.into()) } else { Ok(()) };
     };
-    callback.args.splice(..0, [Value::Entity(avatar), choice.clone()]);
+    callback.args.splice(..0, [Value::Entity(avatar), choice]);
     tx.run(Handler::Method(listener, &callback.method), |runtime, lua| {
         runtime.context.write(|state| {
             state.screens.set_dialog(&mut state.undo, avatar, None);

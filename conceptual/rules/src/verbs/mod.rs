@@ -113,6 +113,7 @@ pub(crate) fn menu(
         Range::Any => true,
     };
     for verb in class.iter().flat_map(|class| class.verbs.values()).filter(listed) {
+        let Some(label) = menu_label(tx, actor, target, verb) else { continue };
         let offered = check_offer(&tx.state.borrow(), actor, target, verb, reach_info.reach);
         let refusal = offered
             .and_then(|()| {
@@ -120,9 +121,23 @@ pub(crate) fn menu(
             })
             .err()
             .map(|refusal| refusal.0);
-        entries.push(MenuEntry { verb: verb.name.clone(), label: verb.label.clone(), refusal });
+        entries.push(MenuEntry { verb: verb.name.clone(), label, refusal });
     }
     entries
+}
+
+/// Nothing if the verb's own function leaves it out of this menu, or fails.
+fn menu_label(tx: &mut Transactions, actor: EntityId, target: EntityId, verb: &Verb) -> Option<String> {
+    let Some(function) = &verb.menu_label else { return Some(verb.label.clone()) };
+    let label = tx.run(Handler::When(target, &verb.name), |runtime, lua| {
+        match dee_script::call(lua, function, (Handle::Entity(target), Handle::Entity(actor)))? {
+            LuaValue::String(label) => {
+                runtime.speech.masked(truncated(label.to_string_lossy()), None).map(Some)
+            }
+            _ => Ok(None),
+        }
+    });
+    label.ok().flatten()
 }
 
 fn refused(

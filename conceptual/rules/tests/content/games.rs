@@ -62,7 +62,8 @@ fn every_game_in_the_repository_checks_clean() {
     for parent in ["content/games", "content/benchmarks"] {
         for game in fs::read_dir(in_repository(parent)).unwrap().map(|entry| entry.unwrap().path()) {
             // These benchmarks are laid over the crowd.
-            let is_layer = ["hills", "screens", "vehicles"].iter().any(|name| game.ends_with(name));
+            let is_layer =
+                ["hills", "screens", "vehicles", "workshop"].iter().any(|name| game.ends_with(name));
             let layers = is_layer.then(|| game.with_file_name("crowd")).into_iter().chain([game.clone()]);
             let folders = Vec::from_iter(layers.map(|path| Folder::read(&path).unwrap()));
             let files = BTreeMap::from_iter(folders.iter().flat_map(Folder::files));

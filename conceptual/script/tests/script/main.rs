@@ -5,6 +5,7 @@ mod library;
 mod locals;
 mod patterns;
 mod read_only;
+mod untrusted;
 mod values;
 
 use dee_model::value::Value;

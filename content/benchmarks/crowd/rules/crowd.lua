@@ -29,7 +29,7 @@ dee.entity("walker", {
   visual = { color = "#d97706" },
 })
 
-dee.entity("wall", {
+dee.entity("square_wall", {
   dynamic = { kind = "fixed", shape = { box = { side + 2, 3, 1 } } },
   visual = { color = "#78716c" },
 })

@@ -5,14 +5,14 @@ local panels = require("lib.panels")
 
 local PAY_EVERY_S = 60
 
----@class Host: CutawayViewer
+---@class Host: CutawayViewer, Maker, FreeTalker
 ---@field plot Home
 ---@field minding Home? their plot, while they are playing
 ---@field lot Home? the one that they own
 ---@field chosen Resident?
 ---@field directing string
 local Host = dee.class("Host", {
-  mixins = { "CutawayViewer" },
+  mixins = { "CutawayViewer", "Maker", "FreeTalker" },
   fields = {
     coins = { default = 600 },
     minding = { type = "entity", index = true },
@@ -35,6 +35,12 @@ function Host:on_quit()
   self.minding = nil
   self:choose(nil)
   self:cancel("collect_wage")
+end
+
+---The family's home is everyone's, so nobody's own objects go there.
+---@return Home?
+function Host:creation_site()
+  return self.lot
 end
 
 function Host:show_catalogue()

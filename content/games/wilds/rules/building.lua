@@ -24,8 +24,8 @@ local RECIPES = {
 }
 local ORDER = { "arrows", "campfire", "workbench", "cabin", "cart", "boat" }
 
----@class Builder: dee.Class
-local Builder = dee.class("Builder")
+---@class Pioneer: dee.Class
+local Pioneer = dee.class("Pioneer")
 
 ---Refuses the verb if the place is part of the camp.
 ---@param at dee.Vector
@@ -35,7 +35,7 @@ local function spare_the_camp(at)
   end
 end
 
-Builder:verb("level", {
+Pioneer:verb("level", {
   label = "Level",
   range = "self",
   key = "L",
@@ -48,6 +48,7 @@ Builder:verb("level", {
     local plot, level = map.ahead(pose, 4), self.world:height(pose.position.x, pose.position.z)
     local lowest, highest = map.relief(self.world, plot, PLOT_RADIUS)
     spare_the_camp(plot)
+    self:spare_claims(plot, PLOT_RADIUS)
     if level < map.SEA_LEVEL then
       dee.refuse("You cannot dig under water.")
     elseif math.max(level - lowest, highest - level) > MOST_EARTH then
@@ -60,7 +61,7 @@ Builder:verb("level", {
 ---@param result dee.Result
 ---@param plot dee.Vector
 ---@param level number
-function Builder:dig(result, plot, level)
+function Pioneer:dig(result, plot, level)
   for _, hit in ipairs(result.found or {}) do
     if hit.entity and hit.entity:is("Building") then
       dee.refuse(dee.text("That is too near a building: {name}.", { name = hit.entity }))
@@ -71,7 +72,7 @@ function Builder:dig(result, plot, level)
   self.look:play({ together = { { clip = "plant" }, { sound = "dig.wav" } } })
 end
 
-Builder:verb("plans", {
+Pioneer:verb("plans", {
   label = "Build",
   range = "self",
   key = "B",
@@ -109,7 +110,7 @@ dee.screen("plans", {
   end,
 })
 
-Builder:verb("make", {
+Pioneer:verb("make", {
   range = "self",
   hidden = true,
   args = { what = { type = "string", one_of = ORDER } },
@@ -124,6 +125,7 @@ Builder:verb("make", {
     local at = map.ahead(pose, recipe.radius + 1.5)
     local lowest, highest = map.relief(self.world, at, recipe.radius)
     spare_the_camp(at)
+    self:spare_claims(at, recipe.radius)
     if recipe.afloat and highest > map.SEA_LEVEL - 0.3 then
       dee.refuse("Wade out, and face open water.")
     elseif not recipe.afloat and lowest < map.SEA_LEVEL then
@@ -139,7 +141,7 @@ Builder:verb("make", {
 ---@param what string
 ---@param at dee.Vector
 ---@param yaw number
-function Builder:raise(result, what, at, yaw)
+function Pioneer:raise(result, what, at, yaw)
   ---@cast self Ranger
   for _, hit in ipairs(result.found or {}) do
     if hit.entity and hit.entity:exists() then

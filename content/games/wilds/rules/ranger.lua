@@ -8,7 +8,7 @@ local THROW_M_S = 9
 -- A full belly lasts a quarter of an hour.
 local HUNGER = 100 / 900
 
----@class Ranger: FreeTalker, Archer, Builder, Packer
+---@class Ranger: FreeTalker, Archer, Pioneer, Packer, Claimant
 ---@field vigour number Without any, a ranger cannot sprint.
 ---@field beacons integer How many they have reached.
 ---@field winged boolean
@@ -16,7 +16,7 @@ local HUNGER = 100 / 900
 ---@field home dee.Entity? Their latest cabin.
 ---@field burden dee.Entity? What they carry over their head.
 local Ranger = dee.class("Ranger", {
-  mixins = { "FreeTalker", "Archer", "Builder", "Packer" },
+  mixins = { "FreeTalker", "Archer", "Pioneer", "Packer", "Claimant" },
   fields = {
     vigour = { default = 100, min = 0, max = 100, clamp = true, see = "owner" },
     beacons = { type = "integer", default = 0, see = "owner" },

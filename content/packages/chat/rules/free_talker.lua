@@ -33,7 +33,9 @@ FreeTalker:verb("say", {
   key = "Enter",
   args = TEXT,
   run = function(self, _, args)
-    self.look:say(self:utter("say", args.text))
+    local line = self:utter("say", args.text)
+    self.look:say(line)
+    dee.notify(self, "on_say", line)
   end,
 })
 

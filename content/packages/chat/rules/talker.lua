@@ -120,7 +120,9 @@ Talker:verb("say_phrase", {
     if not (phrase and self:knows_phrase(phrase)) then
       return dee.refuse("There is no such phrase.")
     end
-    self.look:say(dee.text(self:utter("phrase", phrase.text)))
+    local line = self:utter("phrase", phrase.text)
+    self.look:say(dee.text(line))
+    dee.notify(self, "on_say", line)
     self:show(nil)
     dee.close(self, "phrase_menu")
   end,

@@ -33,7 +33,7 @@ use crate::problem::{Problem, Result};
 use crate::state::{Admin, Routes, Who};
 
 /// Where the root leads, each with the lowest role that can follow it.
-const ROOT_LINKS: [(&str, &str, AccountRole); 24] = [
+const ROOT_LINKS: [(&str, &str, AccountRole); 25] = [
     ("me", "/api/me", AccountRole::Player),
     ("entities", "/api/me/surroundings", AccountRole::Player),
     ("surroundings", "/api/me/surroundings", AccountRole::Player),
@@ -42,6 +42,7 @@ const ROOT_LINKS: [(&str, &str, AccountRole); 24] = [
     ("accounts", "/api/accounts", AccountRole::Moderator),
     ("reports", "/api/reports", AccountRole::Moderator),
     ("chat", "/api/chat", AccountRole::Moderator),
+    ("script_owners", "/api/script-owners", AccountRole::Moderator),
     ("entities", "/api/entities", AccountRole::Designer),
     ("worlds", "/api/worlds", AccountRole::Designer),
     ("zones", "/api/zones", AccountRole::Designer),

@@ -8,7 +8,7 @@ use axum::http::{StatusCode, Uri, header};
 use axum::response::IntoResponse;
 use dee_admin_protocol::RulesRequest;
 use dee_admin_protocol::accounts::{
-    Account, AccountFilter, AccountRole, Moderation, RecordFilter, StaffLog, StaffRecord,
+    Account, AccountFilter, AccountRole, Moderation, RecordFilter, ScriptOwner, StaffLog, StaffRecord,
 };
 use dee_admin_protocol::paging::{MAX_PAGE_ITEMS, PageRequest};
 use dee_model::interface::ValueKind;
@@ -36,6 +36,7 @@ pub(super) fn operations() -> Routes {
         .routes(routes!(list_chat))
         .routes(routes!(export_chat))
         .routes(routes!(list_audit))
+        .routes(routes!(list_script_owners))
 }
 
 /// An account, and its connection if it has one.
@@ -335,4 +336,20 @@ async fn export_chat(admin: Admin, who: Who) -> Result<impl IntoResponse> {
 /// A spreadsheet would run a cell that begins like a formula.
 fn as_text(cell: String) -> String {
     if cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell }
+}
+
+/// List the owners of players' scripts, the costliest first.
+#[utoipa::path(get, path = "/api/script-owners", params(Paging), security(("bearer" = ["moderator"])),
+    responses((status = OK, body = List<ScriptOwner>)))]
+async fn list_script_owners(
+    admin: Admin,
+    uri: Uri,
+    paging: Query<Paging>,
+) -> Result<Json<List<ScriptOwner>>> {
+    let owners = paging.slice(reply!(admin.rules("", RulesRequest::ScriptOwners).await?, ScriptOwners))?;
+    Ok(Json(List::new(&uri, owners, |owner: ScriptOwner| {
+        let account =
+            owner.account.as_deref().map(|name| ("account", format!("/api/accounts/{}", segment(name))));
+        Linked::new(owner).links(account)
+    })))
 }
