@@ -55,7 +55,10 @@ fn run_bots(players: usize, port: u16) {
         apps.iter_mut().for_each(App::update);
         !server.is_finished()
     });
-    eprintln!("the bots were each sent {} players", apps.iter_mut().map(bots::in_view).sum::<usize>() / players);
+    eprintln!(
+        "the bots were each sent {} players",
+        apps.iter_mut().map(bots::in_view).sum::<usize>() / players
+    );
 }
 
 fn measure(players: usize, duration: Duration) -> Result<(), Box<dyn Error>> {

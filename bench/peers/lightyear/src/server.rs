@@ -55,14 +55,22 @@ pub fn start(players: usize, port: u16) -> App {
         .add_systems(PostUpdate, count_bytes.after(ConnectionSystems::Send).before(LinkSystems::Send));
     protocol::finish(&mut app);
     let netcode = NetcodeServer::new(NetcodeConfig::default().with_max_clients(players));
-    let entity = app.world_mut().spawn((netcode, LocalAddr(protocol::loopback(port)), ServerUdpIo::default())).id();
+    let entity =
+        app.world_mut().spawn((netcode, LocalAddr(protocol::loopback(port)), ServerUdpIo::default())).id();
     app.world_mut().trigger(Start { entity });
     app
 }
 
 /// Everyone starts hidden from everyone else, until the next refresh of their views.
-fn join(joined: On<Add, Connected>, square: Res<Square>, others: Query<(Entity, &Walker)>, mut commands: Commands) {
-    let avatar = commands.spawn((Pose { x_cm: 0, z_cm: 0, heading: 0 }, Replicate::to_clients(NetworkTarget::All))).id();
+fn join(
+    joined: On<Add, Connected>,
+    square: Res<Square>,
+    others: Query<(Entity, &Walker)>,
+    mut commands: Commands,
+) {
+    let avatar = commands
+        .spawn((Pose { x_cm: 0, z_cm: 0, heading: 0 }, Replicate::to_clients(NetworkTarget::All)))
+        .id();
     for (link, other) in &others {
         commands.lose_visibility(avatar, link);
         commands.lose_visibility(other.avatar, joined.entity);
@@ -85,23 +93,35 @@ fn walk(
         let step = Vec2::from_angle(f32::from(walker.heading) / 256.0 * TAU) * SPEED_M_S / TICK_HZ as f32;
         walker.position = (walker.position + step).clamp(Vec2::ZERO, Vec2::splat(square.side_m));
         let [x_cm, z_cm] = (walker.position * 100.0).to_array().map(|it| it as u16);
-        poses.get_mut(walker.avatar).expect("it has an avatar").set_if_neq(Pose { x_cm, z_cm, heading: walker.heading });
+        poses.get_mut(walker.avatar).expect("it has an avatar").set_if_neq(Pose {
+            x_cm,
+            z_cm,
+            heading: walker.heading,
+        });
         (counts.players, counts.in_view) = (counts.players + 1, counts.in_view + walker.in_view.len());
     }
 }
 
-fn refresh_views(square: Res<Square>, counts: Res<Counts>, mut walkers: Query<(Entity, &mut Walker)>, mut commands: Commands) {
+fn refresh_views(
+    square: Res<Square>,
+    counts: Res<Counts>,
+    mut walkers: Query<(Entity, &mut Walker)>,
+    mut commands: Commands,
+) {
     let cells = (square.side_m / VIEW_DISTANCE_M) as usize + 1;
     let cell = |metres: f32| ((metres / VIEW_DISTANCE_M) as usize).min(cells - 1);
     let mut grid = vec![Vec::new(); cells * cells];
     for (_, walker) in &walkers {
-        grid[cell(walker.position.x) * cells + cell(walker.position.y)].push((walker.avatar, walker.position));
+        grid[cell(walker.position.x) * cells + cell(walker.position.y)]
+            .push((walker.avatar, walker.position));
     }
     for (link, mut walker) in walkers.iter_mut().skip(counts.ticks % VIEW_EVERY).step_by(VIEW_EVERY) {
         let around = |metres: f32| cell(metres - VIEW_DISTANCE_M)..=cell(metres + VIEW_DISTANCE_M);
         let here = walker.position;
-        let near = around(here.x).flat_map(|x| around(here.y).map(move |z| x * cells + z)).flat_map(|at| &grid[at]);
-        let near = near.filter(|(_, there)| here.distance_squared(*there) <= VIEW_DISTANCE_M * VIEW_DISTANCE_M);
+        let near =
+            around(here.x).flat_map(|x| around(here.y).map(move |z| x * cells + z)).flat_map(|at| &grid[at]);
+        let near =
+            near.filter(|(_, there)| here.distance_squared(*there) <= VIEW_DISTANCE_M * VIEW_DISTANCE_M);
         let in_view = HashSet::from_iter(near.map(|(avatar, _)| *avatar));
         in_view.difference(&walker.in_view).for_each(|avatar| commands.gain_visibility(*avatar, link));
         walker.in_view.difference(&in_view).for_each(|avatar| commands.lose_visibility(*avatar, link));
