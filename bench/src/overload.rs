@@ -1,17 +1,22 @@
 //! `dee bench overload`: how the players who are in fare when far more arrive than a gateway can take.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use dee_admin_protocol::cluster::{ClusterStatus, NodeReport};
 use dee_brain::{SwarmHandle, SwarmOptions, run_swarm};
 use serde_json::{Value as Json, json};
 
 use crate::crowd;
 use crate::playing::{wait_until_measuring, walkers};
 use crate::report::{figure, progress};
+use crate::world::World;
 
 /// The square has the crowd's usual density once it holds this many.
 const SQUARE_FOR_PLAYERS: u32 = 3000;
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+/// If no more arrive for this long, the rest have been turned away.
+const ARRIVAL_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// The early players are measured from the first arrival until `duration` after the last.
 pub fn overload(early: u32, arrivals: u32, duration: Duration) -> Result<Json> {
@@ -28,8 +33,8 @@ pub fn overload(early: u32, arrivals: u32, duration: Duration) -> Result<Json> {
             progress(format_args!("{arrivals} more arrive"));
             scope.spawn(|| run_swarm(&second, &servers, &handles[1]))
         });
-        let status = arriving.as_ref().ok().map(|arriving| {
-            wait_until_measuring(&handles[1], arriving)?;
+        let status = arriving.as_ref().ok().map(|_| {
+            wait_for_arrivals(&mut world, u64::from(early + arrivals))?;
             std::thread::sleep(duration);
             anyhow::Ok(world.operator().status()?)
         });
@@ -40,7 +45,6 @@ pub fn overload(early: u32, arrivals: u32, duration: Duration) -> Result<Json> {
     let (early_report, late_report) = (early_report?, late_report??);
     let status = status.expect("the others arrived")?;
     ensure!(early_report.verbs > 0, "no early player's verb was answered");
-    let reports = || status.nodes.iter().filter_map(|node| node.report.as_ref());
     Ok(json!({
         "early_players": early,
         "early_dropped": early_report.disconnects.max((first.count - early_report.connected) as u64),
@@ -50,8 +54,25 @@ pub fn overload(early: u32, arrivals: u32, duration: Duration) -> Result<Json> {
         "admitted": late_report.connected,
         "queued": late_report.queued,
         "arrivals_per_capacity": figure(f64::from(arrivals) / (early_report.connected + late_report.connected) as f64),
-        "status_players": reports().map(|report| report.players).sum::<u64>(),
-        "status_queued": reports().map(|report| report.queued).sum::<u64>(),
+        "status_players": total(&status, |report| report.players),
+        "status_queued": total(&status, |report| report.queued),
         "seconds": figure(early_report.seconds),
     }))
+}
+
+/// Returns once so many are playing or in the queue.
+fn wait_for_arrivals(world: &mut World, expected: u64) -> Result<()> {
+    let (mut most, mut rose_at) = (0, Instant::now());
+    while most < expected && rose_at.elapsed() < ARRIVAL_TIMEOUT {
+        std::thread::sleep(POLL_INTERVAL);
+        let arrived = total(&world.operator().status()?, |report| report.players + report.queued);
+        if arrived > most {
+            (most, rose_at) = (arrived, Instant::now());
+        }
+    }
+    Ok(())
+}
+
+fn total(status: &ClusterStatus, count: impl Fn(&NodeReport) -> u64) -> u64 {
+    status.nodes.iter().filter_map(|node| node.report.as_ref()).map(count).sum()
 }

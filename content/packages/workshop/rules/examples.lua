@@ -77,6 +77,7 @@ end
 
 function on_use(me)
   me:say("Purr.")
+  me:every(10) -- starts the wait again, so that it stays to be stroked
 end
 ]]
 
