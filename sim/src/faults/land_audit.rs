@@ -4,6 +4,7 @@ use dee_admin_protocol::entities::BodyView;
 use dee_cluster_protocol::record::{BodyRecord, KindState};
 use dee_geometry::Solid;
 use dee_geometry::terrain::Land;
+use dee_model::body::Modes;
 use dee_model::ids::{EntityId, WorldId};
 use dee_model::space::{Pose, Vector};
 use dee_model::value::{Key, Value};
@@ -18,6 +19,8 @@ const DUG_M: i32 = 10;
 const RESTING_M: f64 = 0.05;
 /// A cart's body is this far above the land, on its wheels.
 const SUSPENSION_M: f64 = 0.7;
+/// How much lower a player's centre is while it crouches.
+const CROUCH_M: f64 = 0.4;
 
 /// The land, if the rules, zones, gateways and clients agree on it. `pits` has each pit's x and z, and as its y the sum
 /// of the digs that the rules committed there.
@@ -94,11 +97,18 @@ pub(super) fn check_support(
         let clearance = land.clearance(solid, pose);
         let is_vehicle = matches!(record.state, KindState::Vehicle { .. });
         let reach_m = if is_vehicle { SUSPENSION_M } else { RESTING_M };
-        let leans = placed.iter().any(|(other, (other_record, other_solid, other_pose))| {
-            other.entity != body.entity
-                && other_record.mount.is_none()
-                && solid.gap(pose, other_solid, other_pose, reach_m).is_some()
+        let others = || placed.iter().filter(|(other, _)| other.entity != body.entity).map(|(_, it)| it);
+        let leans = others().any(|(other_record, other_solid, other_pose)| {
+            other_record.mount.is_none() && solid.gap(pose, other_solid, other_pose, reach_m).is_some()
         });
+        // Every player has let go of its keys, so only something in the way can keep one crouching.
+        if !modes_of(record).is_empty() {
+            let upright = solid_of(cluster, record, Modes::default());
+            let risen = Pose { position: pose.position + Vector::y() * CROUCH_M, ..*pose };
+            let is_pinned =
+                others().any(|(_, other, at)| upright.gap(&risen, other, at, RESTING_M).is_some());
+            ensure(is_pinned, || format!("{body:?} is still crouching, among {bodies:?}"))?;
+        }
         // A cart or a character does not give way, so it presses whatever it is parked on into the ground.
         let deepest_m = if leans { solid.thickness_m() / 2.0 } else { RESTING_M };
         ensure(clearance > -deepest_m, || format!("{body:?} is {} m under the land", -clearance))?;
@@ -128,7 +138,15 @@ pub(super) fn check_scatter(cluster: &Cluster, land: &Land, stones: &[EntityId])
 fn placed(cluster: &Cluster, entity: EntityId) -> (BodyRecord, Solid, Pose) {
     let rules = cluster.servers().rules().expect("the cluster is ready");
     let record = rules.stored_record(entity).expect("it has a body");
-    let solid = Solid::new(rules.catalog().types[&record.entity_type].shape().expect("it has a shape"));
-    let pose = record.pose;
+    let (solid, pose) = (solid_of(cluster, &record, modes_of(&record)), record.pose);
     (record, solid, pose)
+}
+
+fn solid_of(cluster: &Cluster, record: &BodyRecord, modes: Modes) -> Solid {
+    let catalog = cluster.servers().rules().expect("the cluster is ready").catalog();
+    Solid::new(catalog.types[&record.entity_type].dynamic.as_ref().expect("it has a body").shape_in(modes))
+}
+
+fn modes_of(record: &BodyRecord) -> Modes {
+    if let KindState::Character { stance, .. } = record.state { stance.modes } else { Modes::default() }
 }

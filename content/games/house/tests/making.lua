@@ -1,5 +1,5 @@
 dee.test("a player makes a pet on a lot of their own, and its bored resident plays with it", function(t)
-  local ada, lot = t:join("ada"), dee.find("lot_1")
+  local ada, lot = t:join("ada"), assert(dee.find("lot_1"))
   local pet = { name = "Rex", at = lot.corner + { 3, 0, 9 } }
   t:equal(ada:act(ada.avatar, "create", pet).reason, "You have no plot.")
   assert(ada:go_to(lot) and ada:act(lot, "claim").ok)
